@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.20)
+project(hpcsample VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Call-path profiler for Linux and HPC that works from outside the program")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/.cmake")
+option(BUILD_TESTING "Build the tests and benchmarks" OFF)
+option(HPCSAMPLE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(Targets)
+include(Dependencies)
+
+hpcsample_add_subfolders(fnbounds unwind output tracer)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hpcsample {
+
+/// Valid UTF-8 with no control characters: other bytes become `\xNN`. For names from programs.
+std::string printable(std::string_view bytes);
+
+/// One word for a POSIX shell, quoted only if it needs it.
+std::string shell_quoted(std::string_view word);
+
+/// The non-empty pieces between separators.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::string_view base_name(std::string_view path);
+
+/// Nothing unless the whole of `text` is a number that fits.
+template <typename Integer>
+std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
+  Integer value{};
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value, base);
+  if (error != std::errc{} || end != last) return std::nullopt;
+  return value;
+}
+
+}  // namespace hpcsample

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "fnbounds/base/call_path.hpp"
+#include "fnbounds/base/file.hpp"
+
+namespace hpcsample::fnbounds {
+
+class FunctionTable;
+
+enum class ModuleKind : std::uint8_t { kFile, kVdso, kJit };
+
+/// What the tracer learned about one module, for those who store and name its addresses.
+struct ModuleDescription {
+  ModuleId id = ModuleId::kNone;
+  ModuleKind kind = ModuleKind::kFile;
+  std::string path;      ///< As the process knows it. kJit: where its perf map would be.
+  std::string build_id;  ///< Lower-case hex; empty if there is none.
+  std::string image;     ///< kVdso: the mapping's bytes.
+  /// The very file that was mapped, even if `path` is gone or in another namespace. May be null.
+  std::shared_ptr<const UniqueFd> file;
+  std::shared_ptr<const FunctionTable> functions;  ///< Null if the helper could not read it.
+};
+
+}  // namespace hpcsample::fnbounds

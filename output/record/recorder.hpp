@@ -1,0 +1,73 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fnbounds/base/call_path.hpp"
+
+namespace hpcsample::output {
+
+struct MetricValue {
+  std::size_t metric = 0;  ///< Index into the measurement's MetricSpecs.
+  double value = 0;
+};
+
+struct Sample {
+  const CallPath& path;
+  std::span<const MetricValue> values;
+  /// Set for a fresh look at the thread, which goes into the trace. Unset when only adding weight.
+  std::optional<std::chrono::system_clock::time_point> time;
+  /// A new walk, to be counted in the statistics; false if `path` was recorded before.
+  bool counted = true;
+  /// The thread was blocked in this system call ("futex"). Points to static storage.
+  std::string_view waiting_in = {};
+};
+
+/// One thread's profile. Calls are thread-safe, never touch the disk, and allocate only for a new
+/// context. Destroying it ends the thread.
+class ThreadRecorder {
+ public:
+  virtual ~ThreadRecorder() = default;
+  virtual void add(const Sample& sample) = 0;
+  /// Time or events that no sample saw.
+  virtual void add_unsampled(std::span<const MetricValue> values) = 0;
+  /// What sampling cost: `held` is the time for which the thread was kept from running, `covered`
+  /// the part of its life that passed, and `looks` how often it was examined, since the last call.
+  virtual void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
+                        std::uint64_t looks) = 0;
+  virtual void add_lost(std::uint64_t samples) = 0;
+  virtual void mark_multiplexed(std::size_t metric) = 0;
+};
+
+struct ThreadInfo {
+  pid_t tid = 0;
+  bool is_main = false;
+  std::optional<int> core;  ///< First CPU of an affinity mask of fewer than 8 consecutive CPUs.
+};
+
+/// One process image. Thread-safe. Its files are completed, in the background, once it and all its
+/// ThreadRecorders are destroyed.
+class ProcessRecorder {
+ public:
+  virtual ~ProcessRecorder() = default;
+  virtual std::unique_ptr<ThreadRecorder> begin_thread(const ThreadInfo& thread) = 0;
+  /// For a rank that becomes known after files were opened.
+  virtual void set_rank(int rank) = 0;
+  virtual void log(const std::string& line) = 0;
+};
+
+struct ProcessInfo {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  std::string executable;  ///< Absolute path.
+  std::vector<std::string> arguments;
+  std::optional<int> rank;
+};
+
+}  // namespace hpcsample::output

@@ -1,0 +1,1 @@
+hpcsample_test(base USES base)

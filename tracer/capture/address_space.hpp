@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "tracer/capture/module_library.hpp"
+
+namespace hpcsample::tracer {
+
+/// The memory and mappings of one process image. Thread-safe.
+class AddressSpace {
+ public:
+  /// Cheap, since it runs at every fork and exec. It opens now what the process could lock later
+  /// by making itself not dumpable. `task` is any live thread of the process.
+  AddressSpace(ModuleLibrary& library, pid_t process, pid_t task);
+  ~AddressSpace();
+
+  /// Returns how many bytes could be read.
+  std::size_t read(pid_t task, RuntimeAddr address, std::span<std::byte> into);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hpcsample::tracer
