@@ -1,0 +1,1 @@
+hpcsample_library(proc USES base)
