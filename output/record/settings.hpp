@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace hpcsample::output {
+#include "output/format/profile.hpp"
 
-enum class FileVersion : std::uint8_t { k2 = 2, k4 = 4 };
+namespace hpcsample::output {
 
 enum class MetricKind : std::uint8_t { kTime, kCounter };
 

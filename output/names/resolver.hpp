@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/module_description.hpp"
+#include "output/format/profile.hpp"
+
+namespace hpcsample::output {
+
+/// The texts live as long as the resolver. They come from programs: escape them for each medium.
+struct SourceFrame {
+  /// As its authors write it: `ns::f(int)`, `kern::sweep`, `solve [OpenMP region 0]`, `memcpy@plt`.
+  /// Compiler-made parts such as `f.cold` go by their function's name. Code without a name is
+  /// `liblzma.so.5+0x1a2b0`, after the start of its function where that is known.
+  std::string_view function;
+  std::string_view file;   ///< Of `line`; empty if unknown.
+  std::uint32_t line = 0;  ///< Where this frame is: in all but the last, the inlined call's line.
+};
+
+struct Location {
+  /// Never empty. The real function, then the functions inlined into it, outermost first.
+  std::vector<SourceFrame> frames;
+  bool named = false;  ///< False if the real function has only a `module+0x...` label.
+};
+
+/// The names of one module. Its files are opened at the first resolve(). Thread-safe.
+class ModuleNames {
+ public:
+  virtual ~ModuleNames() = default;
+  /// Short and for display: `libm.so.6`, `[vdso]`, `[jit]`.
+  [[nodiscard]] virtual const std::string& label() const = 0;
+  /// Cached; the reference stays valid.
+  virtual const Location& resolve(LinkAddr address) = 0;
+};
+
+struct NameOptions {
+  bool lines = true;       ///< False: function names alone, and no DWARF is read.
+  bool debuginfod = true;  ///< Ask the servers in DEBUGINFOD_URLS, if it is set.
+};
+
+/// Turns addresses into names, never from another build than the one that ran. Thread-safe.
+class NameResolver {
+ public:
+  /// `notify` hears, once a module, why its names are missing. It may be empty.
+  explicit NameResolver(NameOptions options = {}, Notify notify = {});
+  ~NameResolver();
+
+  /// A module of a profile in `directory`. Equal entries give the same object.
+  ModuleNames& module(const std::string& directory, const ModuleEntry& entry);
+  /// A module of a live process.
+  ModuleNames& module(const fnbounds::ModuleDescription& description);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hpcsample::output
