@@ -33,7 +33,10 @@ struct ProfileNode {
   friend bool operator==(const ProfileNode&, const ProfileNode&) = default;
 };
 
-/// An exclusive value: finite, not zero, and already multiplied by the metric's period.
+/// Larger values are refused, so that no sum of them overflows.
+inline constexpr double kMaxValue = 1e30;
+
+/// An exclusive value: above zero, and already multiplied by the metric's period.
 struct NodeValue {
   std::uint32_t node = 0;    ///< Index into Profile::nodes.
   std::uint32_t metric = 0;  ///< Index into Profile::metrics.

@@ -17,6 +17,9 @@ struct Extent {
   std::uint64_t size = 0;
 };
 
+/// Appends a range of one file to another, with little memory. False on failure, with errno set.
+bool copy_extent(int from, Extent extent, int to);
+
 /// Where the trees lie in a written profile, so that a later file can take them over from the disk
 /// after they were freed.
 struct StoredTrees {

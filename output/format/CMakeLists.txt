@@ -1,0 +1,1 @@
+hpcsample_library(format USES base)

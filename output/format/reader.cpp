@@ -1,0 +1,83 @@
+#include "output/format/reader.hpp"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+
+#include "output/format/extras.hpp"
+#include "output/format/input_file.hpp"
+#include "output/format/layout.hpp"
+#include "output/format/tables.hpp"
+#include "output/format/versions.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+constexpr std::uint64_t kMaxProfileGiB = 8;
+constexpr std::uint64_t kFirstReadSize = 1 << 18;
+
+void require_profile_magic(std::string_view start, const std::string& name) {
+  if (start.empty()) throw unreadable(name, "it is empty");
+  if (!start.starts_with(layout::kProfileMagic.substr(0, start.size()))) {
+    throw unreadable(name, "it is not an HPCToolkit profile");
+  }
+}
+
+}  // namespace
+
+std::uint32_t add_placeholder(Profile& profile, NodeKind kind) {
+  const auto index = static_cast<std::uint32_t>(profile.nodes.size());
+  profile.nodes.push_back({.id = layout::kMaxNodeId - 1 - 2 * index, .kind = kind});
+  return index;
+}
+
+std::vector<std::string> list_profiles(const std::string& directory) {
+  const auto close = [](DIR* stream) { ::closedir(stream); };
+  const std::unique_ptr<DIR, decltype(close)> stream(::opendir(directory.c_str()), close);
+  if (!stream) {
+    const int code = errno;
+    throw unreadable(directory, errno_text(code), code);
+  }
+  const std::string prefix = directory.ends_with('/') ? directory : directory + '/';
+  std::vector<std::string> paths;
+  while (const dirent* entry = ::readdir(stream.get())) {
+    if (std::string_view(entry->d_name).ends_with(".hpcrun"))
+      paths.push_back(prefix + entry->d_name);
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+Profile parse_profile(std::string_view bytes, const std::string& name) {
+  require_profile_magic(bytes, name);
+  try {
+    Profile profile;
+    ByteReader in(bytes, "content");
+    const std::string_view extras = read_header(in, profile);
+    if (profile.version == FileVersion::k4) {
+      read_v4(bytes, profile);
+    } else {
+      read_v2(in, profile);
+    }
+    decode_extras(extras, profile);
+    return profile;
+  } catch (const Malformed& fault) {
+    throw unreadable(name, fault.what());
+  }
+}
+
+Profile read_profile(const std::string& path) {
+  InputFile file(path);
+  std::string bytes;
+  file.read(bytes, std::min(file.size(), kFirstReadSize));
+  require_profile_magic(bytes, path);
+  if (file.size() > kMaxProfileGiB << 30) {
+    throw unreadable(path, "it is over the limit of " + std::to_string(kMaxProfileGiB) + " GiB");
+  }
+  file.read(bytes, file.size() - bytes.size());
+  return parse_profile(bytes, path);
+}
+
+}  // namespace hpcsample::output

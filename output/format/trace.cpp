@@ -1,0 +1,59 @@
+#include "output/format/trace.hpp"
+
+#include <cerrno>
+
+#include "output/format/bytes.hpp"
+#include "output/format/input_file.hpp"
+#include "output/format/layout.hpp"
+#include "output/format/node_index.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+constexpr std::size_t kTraceHeaderSize = 32;
+constexpr std::size_t kRecordsPerRead = 4096;
+
+/// Returns the size of a record.
+std::size_t read_trace_header(InputFile& file, const std::string& path) {
+  std::string header;
+  file.read(header, kTraceHeaderSize);
+  if (header.size() < kTraceHeaderSize || !header.starts_with(layout::kTraceMagic)) {
+    throw unreadable(path, "it is not an HPCToolkit trace of format 01.01");
+  }
+  const bool has_metric_ids = (header.back() & 1) != 0;
+  return has_metric_ids ? 16 : 12;
+}
+
+}  // namespace
+
+bool read_trace(const std::string& profile_path, const Profile& profile,
+                const std::function<void(const TraceRecord&)>& visit) {
+  const std::string path = profile_path.substr(0, profile_path.rfind('.')) + ".hpctrace";
+  if (::access(path.c_str(), F_OK) != 0 && errno == ENOENT) return false;
+  InputFile file(path);
+  const std::size_t record_size = read_trace_header(file, path);
+  const NodeIndex index(profile.nodes);
+  const std::uint64_t tick = layout::nanoseconds_per_tick(profile.version);
+  std::string chunk;
+  do {
+    chunk.clear();
+    file.read(chunk, kRecordsPerRead * record_size);
+    for (std::size_t at = 0; at + record_size <= chunk.size(); at += record_size) {
+      ByteReader in(std::string_view(chunk).substr(at), "record");
+      const std::uint64_t time = in.u64() * tick;
+      if (const auto node = index.find(in.u32())) visit({time, *node});
+    }
+  } while (chunk.size() == kRecordsPerRead * record_size);
+  return true;
+}
+
+std::string trace_header() { return ByteWriter().bytes(layout::kTraceMagic).u64(0).take(); }
+
+std::string encode_trace(std::span<const TraceEntry> entries, FileVersion version) {
+  ByteWriter out;
+  const std::uint64_t tick = layout::nanoseconds_per_tick(version);
+  for (const TraceEntry& entry : entries) out.u64(entry.time / tick).u32(entry.id);
+  return out.take();
+}
+
+}  // namespace hpcsample::output

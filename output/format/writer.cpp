@@ -1,0 +1,65 @@
+#include "output/format/writer.hpp"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file.hpp"
+#include "fnbounds/base/text.hpp"
+#include "output/format/extras.hpp"
+#include "output/format/tables.hpp"
+#include "output/format/versions.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+std::vector<FilePlan::Piece> plan_file(const Profile& profile, const StoredTrees& earlier,
+                                       StoredTrees& stored) {
+  FilePlan plan;
+  stored.waits = earlier.waits + encode_waits(profile);
+  write_header(plan.out(), profile, stored.waits);
+  (profile.version == FileVersion::k4 ? plan_v4 : plan_v2)(plan, profile, earlier, stored);
+  return plan.finish();
+}
+
+}  // namespace
+
+bool copy_extent(int from, Extent extent, int to) {
+  std::string chunk(std::min<std::uint64_t>(extent.size, 1 << 18), '\0');
+  while (extent.size > 0) {
+    const std::size_t wanted = std::min<std::uint64_t>(extent.size, chunk.size());
+    const ssize_t got = TEMP_FAILURE_RETRY(::pread(from, chunk.data(), wanted, extent.offset));
+    if (got == 0) errno = ENODATA;
+    if (got <= 0 || !write_all(to, {chunk.data(), static_cast<std::size_t>(got)})) return false;
+    extent.offset += got;
+    extent.size -= got;
+  }
+  return true;
+}
+
+std::string encode_profile(const Profile& profile) {
+  StoredTrees stored;
+  return std::move(plan_file(profile, {}, stored).front().bytes);
+}
+
+void write_profile(const std::string& path, const Profile& profile) {
+  const UniqueFd fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
+  if (!fd || !write_all(fd.get(), encode_profile(profile))) {
+    const int code = errno;
+    throw Error::from_errno("write " + printable(path), code);
+  }
+}
+
+std::optional<StoredTrees> write_continued(int fd, const Profile& profile, int earlier_fd,
+                                           const StoredTrees& earlier) {
+  StoredTrees stored;
+  for (const FilePlan::Piece& piece : plan_file(profile, earlier, stored)) {
+    if (!write_all(fd, piece.bytes) || !copy_extent(earlier_fd, piece.copied, fd)) {
+      return std::nullopt;
+    }
+  }
+  return stored;
+}
+
+}  // namespace hpcsample::output
