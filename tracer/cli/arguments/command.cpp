@@ -1,15 +1,13 @@
 #include "tracer/cli/arguments/command.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 #include "fnbounds/base/error.hpp"
-#include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/cli/arguments/help.hpp"
 #include "tracer/cli/arguments/hints.hpp"
+#include "tracer/cli/arguments/messages.hpp"
 #include "tracer/cli/arguments/values.hpp"
 
 namespace hpcsample::cli {
@@ -110,7 +108,7 @@ std::optional<std::vector<std::string>> parse_arguments(const Command& command,
       continue;
     }
     if (const auto help = requested_help(command, *word)) {
-      write_all(STDOUT_FILENO, *help);
+      print(*help);
       return std::nullopt;
     }
     OptionUse use = identify_option(command, *word);

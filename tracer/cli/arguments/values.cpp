@@ -63,6 +63,12 @@ std::chrono::nanoseconds parse_duration(std::string_view text) {
   return std::chrono::nanoseconds(std::llround(*nanoseconds));
 }
 
+std::chrono::nanoseconds parse_positive_duration(std::string_view text) {
+  const auto duration = parse_duration(text);
+  if (duration.count() == 0) throw BadValue("expected a time above zero");
+  return duration;
+}
+
 std::uint64_t parse_size(std::string_view text) {
   std::string number(text);
   for (char& c : number) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

@@ -27,6 +27,7 @@ double parse_fraction(std::string_view text);
 
 /// "30s", "500ms", "250us", "5m", "2h" or plain seconds.
 std::chrono::nanoseconds parse_duration(std::string_view text);
+std::chrono::nanoseconds parse_positive_duration(std::string_view text);
 
 /// Bytes, or with K, M, G or T (powers of 1024), optionally followed by "B" or "iB".
 std::uint64_t parse_size(std::string_view text);

@@ -1,0 +1,1 @@
+hpcsample_test(cli USES cli)

@@ -1,0 +1,16 @@
+hpcsample_library(cli USES base arguments mpi)
+target_compile_definitions(hpcsample_cli PRIVATE
+  HPCSAMPLE_VERSION="${PROJECT_VERSION}" HPCSAMPLE_BUILT_WITH="${HPCSAMPLE_BUILT_WITH}")
+foreach(folder session counters cli_report)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/tracer/${folder}/CMakeLists.txt")
+    string(TOUPPER ${folder} upper)
+    target_link_libraries(hpcsample_cli PUBLIC hpcsample_${folder})
+    target_compile_definitions(hpcsample_cli PUBLIC HPCSAMPLE_HAS_${upper}=1)
+  endif()
+endforeach()
+
+if(EXISTS "${PROJECT_SOURCE_DIR}/tracer/session/CMakeLists.txt")
+  add_executable(hpcsample main.cpp)
+  target_link_libraries(hpcsample PRIVATE hpcsample_cli)
+  set_target_properties(hpcsample PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endif()

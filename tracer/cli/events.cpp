@@ -1,0 +1,102 @@
+#include "tracer/cli/events.hpp"
+
+#include <algorithm>
+
+#include "fnbounds/base/text.hpp"
+#include "tracer/cli/arguments/hints.hpp"
+#include "tracer/cli/arguments/values.hpp"
+
+namespace hpcsample::cli {
+namespace {
+
+void refuse_in_process_event(std::string_view name) {
+  if (name.starts_with("gpu=") || name == "gpu") {
+    throw BadValue(
+        "GPU events need the vendor's library inside the program; use hpcrun for them, or "
+        "REALTIME to see where the host waits for the GPU");
+  }
+  if (name == "MEMLEAK") {
+    throw BadValue(
+        "it replaces malloc inside the program; use heaptrack, or -e page-faults to see where "
+        "memory is first touched");
+  }
+  if (name == "IO") {
+    throw BadValue(
+        "it wraps read and write inside the program; use REALTIME to see the time spent in I/O");
+  }
+  if (name.starts_with("PAPI_")) {
+    throw BadValue("PAPI runs inside the program; use a perf event such as cycles (-L lists them)");
+  }
+  if (name == "RETCNT" || name == "PTHREAD_WAIT" || name.starts_with("OMP_")) {
+    throw BadValue("it needs code inside the program; use REALTIME to see where threads wait");
+  }
+}
+
+}  // namespace
+
+Rate parse_rate(std::string_view text) {
+  const bool by_frequency = text.starts_with('f');
+  const auto amount = parse_integer<std::int64_t>(text.substr(by_frequency ? 1 : 0));
+  if (!amount || *amount <= 0) {
+    throw BadValue("expected a period such as 5000, or a frequency such as f200");
+  }
+  return {static_cast<std::uint64_t>(*amount), by_frequency};
+}
+
+void EventChoice::add(std::string_view list) {
+  const auto events = split(list, ' ');
+  if (events.empty()) throw BadValue("expected an event; -L lists them");
+  for (const std::string_view event : events) {
+    const std::size_t at = event.rfind('@');
+    const std::string_view name = event.substr(0, at);
+    refuse_in_process_event(name);
+    std::optional<Rate> rate;
+    if (at != std::string_view::npos) rate = parse_rate(event.substr(at + 1));
+    // On Linux, hpcrun's WALLCLOCK and ITIMER count CPU time.
+    if (name == "CPUTIME" || name == "WALLCLOCK" || name == "ITIMER") {
+      cpu_time_ = true;
+      add_timer(rate);
+    } else if (name == "REALTIME") {
+      real_time_ = true;
+      add_timer(rate);
+    } else {
+      add_counter(name, rate);
+    }
+  }
+}
+
+void EventChoice::add_timer(std::optional<Rate> rate) {
+  using std::chrono::nanoseconds;
+  constexpr std::uint64_t kMostHertz = 1'000'000;
+  constexpr std::uint64_t kMostMicroseconds = 3'600'000'000;
+  if (!rate) return;
+  if (rate->amount > (rate->by_frequency ? kMostHertz : kMostMicroseconds)) {
+    throw BadValue("a timer's period must lie between a microsecond and an hour");
+  }
+  const nanoseconds period(rate->by_frequency ? 1'000'000'000 / rate->amount : rate->amount * 1000);
+  period_ = std::min(period, period_.value_or(period));
+}
+
+void EventChoice::add_counter(std::string_view name, std::optional<Rate> rate) {
+  if (name.empty()) throw BadValue("expected an event before the @; -L lists them");
+  const std::string hint = did_you_mean(name, {"CPUTIME", "REALTIME", "WALLCLOCK"});
+  if (!hint.empty()) throw BadValue("there is no such event. " + hint);
+  std::erase_if(counters_, [&](const Counter& earlier) { return earlier.name == name; });
+  counters_.push_back({std::string(name), rate});
+}
+
+void EventChoice::apply_to(tracer::RunOptions& options) const {
+  tracer::TimerOptions& timers = options.timers;
+  if (cpu_time_ || real_time_ || !counters_.empty()) {
+    timers.cpu_time = cpu_time_;
+    timers.real_time = real_time_;
+  }
+  if (period_) timers.period = *period_;
+  if (period_ || max_overhead_) timers.max_overhead = max_overhead_;
+  for (const Counter& counter : counters_) {
+    const Rate rate = counter.rate.value_or(default_counter_rate_);
+    options.counters.push_back({counter.name, rate.amount, rate.by_frequency});
+  }
+}
+
+}  // namespace hpcsample::cli

@@ -1,0 +1,40 @@
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/cli/run_command.hpp"
+#include "tracer/cli_report/commands.hpp"
+
+namespace hpcsample::cli {
+namespace {
+
+constexpr int kOwnFailure = 125;
+
+tracer::Outcome dispatch(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return run_profile_command(arguments);
+  const std::string& word = arguments.front();
+  const std::vector<std::string> rest(arguments.begin() + 1, arguments.end());
+#if HPCSAMPLE_HAS_CLI_REPORT
+  if (word == "report") return {tracer::run_report_command(rest)};
+  if (word == "diff") return {tracer::run_diff_command(rest)};
+#endif
+  (void)word;
+  return run_profile_command(arguments);
+}
+
+}  // namespace
+}  // namespace hpcsample::cli
+
+// Signals, limits, variables and closed descriptors stay as inherited: the command gets them.
+int main(int argc, char** argv) {
+  using namespace hpcsample;
+  try {
+    const tracer::Outcome outcome = cli::dispatch({argv + (argc > 0 ? 1 : 0), argv + argc});
+    if (outcome.signal != 0) tracer::end_with(outcome);
+    return outcome.exit_code;
+  } catch (const std::exception& error) {
+    cli::say(error.what());
+    return cli::kOwnFailure;
+  }
+}

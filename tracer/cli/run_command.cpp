@@ -1,0 +1,101 @@
+#include "tracer/cli/run_command.hpp"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "fnbounds/base/text.hpp"
+#include "tracer/cli/arguments/hints.hpp"
+#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/cli/arguments/programs.hpp"
+#include "tracer/cli/information.hpp"
+#include "tracer/cli/run_request.hpp"
+#include "tracer/mpi/placement.hpp"
+
+namespace hpcsample::cli {
+namespace {
+
+tracer::Outcome run_placed(tracer::RunOptions& options, mpi::Placement::Setup setup) {
+  mpi::Placement placement(std::move(setup), say);
+  options.place = [&](const tracer::ProcessFacts& process) { return placement.place(process); };
+  const tracer::Outcome outcome = tracer::run_session(options);
+  if (outcome.exit_code == 0 && outcome.signal == 0) placement.explain_absent_ranks();
+  return outcome;
+}
+
+void say_notes(const RunRequest& request) {
+  for (const std::string& note : request.notes) say(note);
+}
+
+/// hpcsample stands between a launcher and one of its ranks.
+tracer::Outcome launch_rank(RunRequest& request, const mpi::Environment& environment, int rank) {
+  tracer::RunOptions& options = request.options;
+  std::string launch = environment.launch_id();
+  if (launch.empty()) launch = std::to_string(getppid());
+  if (!request.selection.includes(rank, environment.local_rank(), launch)) {
+    tracer::exec_untraced(options.command);
+  }
+  if (request.selection.is_first(rank, environment.local_rank(), launch)) {
+    say_notes(request);
+  } else {
+    options.quiet = true;
+  }
+  options.rank = rank;
+  // A descendant that clears its environment still belongs to this rank.
+  mpi::Placement placement({}, say);
+  options.place = [&](const tracer::ProcessFacts& process) {
+    const bool has_rank = !mpi::is_launcher(process.executable);
+    return tracer::ProcessPlacement{has_rank ? placement.rank_of(process).value_or(rank)
+                                             : std::optional<int>()};
+  };
+  return tracer::run_session(options);
+}
+
+tracer::Outcome launch(RunRequest& request) {
+  tracer::RunOptions& options = request.options;
+  const mpi::Environment environment = mpi::Environment::own();
+  options.job_id = environment.job_id();
+  if (!mpi::is_launcher(options.command.front())) {
+    if (const auto rank = environment.rank()) return launch_rank(request, environment, *rank);
+    // With no ranks in sight, -f decides for the command as a whole.
+    const double fraction = std::exchange(request.selection.fraction, 1);
+    if (fraction < 1) {
+      std::random_device random;
+      if (!std::bernoulli_distribution(fraction)(random)) tracer::exec_untraced(options.command);
+    }
+  }
+  say_notes(request);
+  return run_placed(options, {request.selection, environment, {}, options.command});
+}
+
+tracer::Outcome attach(RunRequest& request) {
+  say_notes(request);
+  request.options.job_id = mpi::Environment::own().job_id();
+  return run_placed(request.options, {request.selection});
+}
+
+bool hint_at_mistyped_subcommand(const std::string& word) {
+  if (word.find('/') != std::string::npos) return false;
+  const std::string hint =
+      did_you_mean(word, {"report", "diff", "stacks", "doctor", "--help", "--version", "--attach"});
+  if (hint.empty() || is_runnable(word)) return false;
+  say("cannot run " + printable(shell_quoted(word)) + ": there is no such program\n  " + hint);
+  return true;
+}
+
+}  // namespace
+
+tracer::Outcome run_profile_command(const std::vector<std::string>& arguments) {
+  constexpr int kNotFound = 127;
+  auto request = parse_run_request(arguments);
+  if (!request) return {};
+  if (request->action != RunRequest::Action::kProfile) {
+    print(request->action == RunRequest::Action::kListEvents ? event_list_text() : version_text());
+    return {};
+  }
+  if (request->options.command.empty()) return attach(*request);
+  if (hint_at_mistyped_subcommand(request->options.command.front())) return {kNotFound};
+  return launch(*request);
+}
+
+}  // namespace hpcsample::cli

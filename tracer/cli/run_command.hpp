@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tracer/session/session.hpp"
+
+namespace hpcsample::cli {
+
+/// hpcsample without a subcommand: launch or attach. Throws Error.
+tracer::Outcome run_profile_command(const std::vector<std::string>& arguments);
+
+}  // namespace hpcsample::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tracer/cli/arguments/command.hpp"
+
+namespace hpcsample::cli {
+
+/// What the help and the man page of hpcsample itself say, but for the options.
+Command run_manual();
+
+}  // namespace hpcsample::cli

@@ -1,0 +1,1 @@
+hpcsample_library(mpi USES base arguments proc)
