@@ -1,26 +1,57 @@
-# Every dependency is the system's. Folders link them as dep::NAME.
+# Every dependency is the system's or the site's. Folders link them as dep::NAME.
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
+include(FindDependency)
 
-function(hpcsample_dependency name)
-  add_library(dep_${name} INTERFACE)
-  target_link_libraries(dep_${name} INTERFACE ${ARGN})
-  add_library(dep::${name} ALIAS dep_${name})
-endfunction()
+hpcsample_dependency(elfutils PACKAGE Elfutils HEADER elfutils/libdw.h LIBRARIES dw elf MODULE libdw
+  DEBIAN libdw-dev libelf-dev SPACK elfutils
+  VERSION_IN elfutils/version.h VERSION_PATTERN "_ELFUTILS_VERSION[ \t]+([0-9]+)"
+  VERSION_PREFIX "0." AT_LEAST 0.186
+  SYMBOL dwfl_linux_kernel_report_offline CARRIES z bz2 lzma zstd intl iconv argp fts obstack)
+# LLVM has a library of the same name, which cannot unwind another process and lacks this header.
+# libunwind.so itself stays out of the link: it would take over C++ exceptions.
+hpcsample_dependency(unwind PACKAGE Libunwind HEADER libunwind-ptrace.h
+  LIBRARIES unwind-ptrace unwind-generic MODULE libunwind-ptrace DEBIAN libunwind-dev SPACK libunwind
+  VERSION_IN libunwind-common.h
+  VERSION_PATTERN "UNW_VERSION_MAJOR[ \t]+([0-9]+)[^#]*#define UNW_VERSION_MINOR[ \t]+([0-9]+)"
+  AT_LEAST 1.3 SYMBOL _UPT_find_proc_info CARRIES unwind lzma z)
+hpcsample_dependency(zydis PACKAGE Zydis HEADER Zydis/Zydis.h LIBRARIES Zydis
+  DEBIAN libzydis-dev SPACK zydis
+  VERSION_IN Zydis/Zydis.h VERSION_PATTERN "define ZYDIS_VERSION [^\n]*0x000([0-9])000([0-9])"
+  AT_LEAST 4.0 SYMBOL ZydisFormatterInit CARRIES Zycore)
+hpcsample_dependency(fmt PACKAGE fmt HEADER fmt/core.h LIBRARIES fmt MODULE fmt
+  DEBIAN libfmt-dev SPACK fmt
+  VERSION_IN fmt/base.h fmt/core.h VERSION_PATTERN "define FMT_VERSION ([0-9]+)0([0-9])0([0-9])\n"
+  AT_LEAST 8.0)
+hpcsample_dependency(zlib PACKAGE ZLIB HEADER zlib.h LIBRARIES z MODULE zlib
+  DEBIAN zlib1g-dev SPACK zlib VERSION_IN zlib.h VERSION_PATTERN "ZLIB_VERSION \"([0-9.]+[0-9])")
+hpcsample_dependency(lzma PACKAGE LibLZMA HEADER lzma.h LIBRARIES lzma MODULE liblzma
+  DEBIAN liblzma-dev SPACK xz VERSION_IN lzma/version.h
+  VERSION_PATTERN "LZMA_VERSION_MAJOR ([0-9]+)[^#]*#define LZMA_VERSION_MINOR ([0-9]+)")
+hpcsample_dependency(md PACKAGE Libmd HEADER sha2.h LIBRARIES md MODULE libmd
+  DEBIAN libmd-dev SPACK libmd)
+hpcsample_dependency(iberty PACKAGE Libiberty HEADER libiberty/demangle.h LIBRARIES iberty
+  DEBIAN libiberty-dev SPACK libiberty)
+hpcsample_dependency(asio PACKAGE Boost HEADER boost/asio.hpp DEBIAN libboost-dev SPACK boost
+  VERSION_IN boost/version.hpp VERSION_PATTERN "define BOOST_LIB_VERSION \"([0-9]+)_([0-9]+)"
+  AT_LEAST 1.74)
+hpcsample_dependency(json PACKAGE nlohmann_json HEADER nlohmann/json.hpp MODULE nlohmann_json
+  DEBIAN nlohmann-json3-dev SPACK nlohmann-json
+  VERSION_IN nlohmann/detail/abi_macros.hpp nlohmann/json.hpp
+  VERSION_PATTERN "define NLOHMANN_JSON_VERSION_MAJOR ([0-9]+)[^#]*#define [A-Z_]+MINOR ([0-9]+)"
+  AT_LEAST 3.10)
+hpcsample_dependency(protozero PACKAGE Protozero HEADER protozero/pbf_writer.hpp
+  DEBIAN libprotozero-dev SPACK protozero
+  VERSION_IN protozero/version.hpp VERSION_PATTERN "PROTOZERO_VERSION_STRING \"([0-9.]+)")
+if(HPCSAMPLE_WITH_LIBPFM)
+  hpcsample_dependency(pfm PACKAGE Libpfm HEADER perfmon/pfmlib.h LIBRARIES pfm OPTIONAL
+    DEBIAN libpfm4-dev SPACK libpfm4
+    VERSION_IN perfmon/pfmlib.h VERSION_PATTERN "define LIBPFM_VERSION[ \t]+.([0-9]+)")
+endif()
 
-foreach(pair elfutils=libdw unwind=libunwind-ptrace unwind_generic=libunwind-generic fmt=fmt
-             zlib=zlib lzma=liblzma md=libmd)
-  string(REPLACE "=" ";" pair "${pair}")
-  list(GET pair 0 name)
-  list(GET pair 1 module)
-  pkg_check_modules(PC_${name} REQUIRED IMPORTED_TARGET GLOBAL ${module})
-  hpcsample_dependency(${name} PkgConfig::PC_${name})
-endforeach()
-hpcsample_dependency(zydis Zydis)
-hpcsample_dependency(iberty iberty)
-hpcsample_dependency(pfm pfm)
-hpcsample_dependency(asio Threads::Threads)
-hpcsample_dependency(json)
-hpcsample_dependency(cli11)
-hpcsample_dependency(protozero)
+if(HPCSAMPLE_LACKS_DEPENDENCY)
+  message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu, ./quickstart installs them.")
+endif()
+target_link_libraries(dep::asio INTERFACE Threads::Threads)
+add_library(dep::unwind_generic ALIAS dep::unwind)
+list(JOIN HPCSAMPLE_DEPENDENCIES ", " HPCSAMPLE_BUILT_WITH)

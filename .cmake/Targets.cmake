@@ -3,9 +3,13 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# With CMAKE_UNITY_BUILD, each target is one translation unit.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # The build tree has the installed tree's shape, so the helper is found the same way in both.
 set(HPCSAMPLE_HELPER_DIR "${CMAKE_INSTALL_LIBEXECDIR}/hpcsample")
@@ -15,6 +19,13 @@ target_include_directories(hpcsample_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(hpcsample_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${HPCSAMPLE_WERROR}>:-Werror>)
+
+if(HPCSAMPLE_SANITIZE)
+  # Only what links these options is instrumented, so the programs that tests profile are not.
+  target_compile_options(hpcsample_options INTERFACE
+    -fsanitize=${HPCSAMPLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_link_options(hpcsample_options INTERFACE -fsanitize=${HPCSAMPLE_SANITIZE})
+endif()
 
 # Adds each folder at or below the given ones that has a CMakeLists.txt.
 function(hpcsample_add_subfolders)

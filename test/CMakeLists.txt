@@ -1,9 +1,19 @@
-find_package(GTest REQUIRED)
+find_package(GTest)
+if(NOT TARGET GTest::gmock)
+  message(FATAL_ERROR "The tests need libgtest-dev and libgmock-dev (Debian, Ubuntu) or googletest "
+                      "(Spack). Install them, or configure with -DBUILD_TESTING=OFF.")
+endif()
 
-# hpcsample_test(NAME [USES our libraries...] [PRIVATE others...] [NEEDS targets...])
-# Builds this folder's sources as one GoogleTest program.
+# What the tests with each label need, so that a sanitizer build makes no more than that.
+add_custom_target(tests_asan)
+add_custom_target(tests_tsan)
+
+# hpcsample_test(NAME [USES our libraries...] [PRIVATE others...] [NEEDS targets...]
+#                [LABELS asan tsan] [ASAN_FILTER pattern] [TSAN_FILTER pattern])
+# Builds this folder's sources as one GoogleTest program. CI runs it again under the sanitizers that
+# LABELS names, there with the given --gtest_filter.
 function(hpcsample_test name)
-  cmake_parse_arguments(ARG "" "" "USES;PRIVATE;NEEDS" ${ARGN})
+  cmake_parse_arguments(ARG "" "ASAN_FILTER;TSAN_FILTER" "USES;PRIVATE;NEEDS;LABELS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(TRANSFORM ARG_USES PREPEND hpcsample_)
   add_executable(test_${name} ${sources})
@@ -18,7 +28,20 @@ function(hpcsample_test name)
   if(ARG_NEEDS)
     add_dependencies(test_${name} ${ARG_NEEDS})
   endif()
-  add_test(NAME ${name} COMMAND test_${name})
+  foreach(label IN LISTS ARG_LABELS)
+    add_dependencies(tests_${label} test_${name})
+  endforeach()
+  set(filter)
+  if(HPCSAMPLE_SANITIZE MATCHES "address" AND ARG_ASAN_FILTER)
+    set(filter "--gtest_filter=${ARG_ASAN_FILTER}")
+  elseif(HPCSAMPLE_SANITIZE MATCHES "thread" AND ARG_TSAN_FILTER)
+    set(filter "--gtest_filter=${ARG_TSAN_FILTER}")
+  endif()
+  add_test(NAME ${name} COMMAND test_${name} ${filter})
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
 endfunction()
+
+add_test(NAME layers COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
+         -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
 
 hpcsample_add_subfolders(support targets unit e2e bench)

@@ -1,1 +1,1 @@
-hpcsample_test(cli USES cli)
+hpcsample_test(cli USES cli LABELS asan)
