@@ -12,7 +12,7 @@ is_installed() {
   [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-# install_packages LIST...: installs what is missing of .ci/packages/LIST.txt.
+# install_packages LIST...: installs what is missing of .ci/packages/LIST*.txt.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
     echo "No apt-get here: using the libraries that CMake finds (see docs/install.md)."
@@ -22,7 +22,7 @@ install_packages() {
   for list in "$@"; do
     while read -r package; do
       is_installed "$package" || missing+=("$package")
-    done <"$root/.ci/packages/$list.txt"
+    done < <(sort -u "$root/.ci/packages/$list"*.txt)
   done
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)); then
