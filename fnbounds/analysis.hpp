@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fnbounds/elf_file.hpp"
+#include "fnbounds/function_table.hpp"
+
+namespace hpcsample::fnbounds {
+
+/// All that unwinding and naming need from one module. It does not refer to the file.
+struct Analysis {
+  std::string build_id;  ///< Lower-case hex.
+  LinkAddr build_id_address{};
+  LinkAddr entry{};
+  std::vector<Segment> segments;
+  std::shared_ptr<const FunctionTable> functions;  ///< Never null.
+  std::string call_frames;                         ///< CallFrames::image.
+  std::string damage;                              ///< ElfFile::damage().
+};
+
+struct AnalysisOptions {
+  bool use_call_frames = true;
+  bool discover = true;  ///< Look for functions in code that no symbol or FDE covers.
+};
+
+Analysis analyse(const ElfFile& file, AnalysisOptions options = {});
+
+}  // namespace hpcsample::fnbounds

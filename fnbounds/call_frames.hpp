@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fnbounds/base/address.hpp"
+
+namespace hpcsample::fnbounds {
+
+class ElfFile;
+
+struct AddressRange {
+  std::uint64_t start;
+  std::uint64_t end;
+};
+
+/// A module's call-frame information in one shape, wherever it came from.
+///
+/// `image` is a small ELF file of two sections. Its `.eh_frame` holds every FDE of the module's
+/// `.eh_frame` and `.debug_frame` with absolute addresses, and its `.eh_frame_hdr` always has a
+/// search table. A section's address is its offset in the image. So neither libdw nor libunwind
+/// meets a missing index, a compressed section or a file that changes under it.
+struct CallFrames {
+  std::string image;                 ///< Empty if the module has no FDE.
+  std::vector<AddressRange> ranges;  ///< Ascending and disjoint.
+};
+
+CallFrames collect_call_frames(const ElfFile& file);
+
+struct FdeLocation {
+  LinkAddr start;
+  LinkAddr end;
+  std::uint64_t offset;  ///< In the image.
+};
+
+std::optional<FdeLocation> find_fde(std::string_view image, LinkAddr address);
+
+}  // namespace hpcsample::fnbounds

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fnbounds/segment.hpp"
+
+struct Elf;
+
+namespace hpcsample::fnbounds {
+
+struct Section {
+  std::string_view name;
+  std::uint32_t type = 0;
+  std::uint32_t link = 0;
+  std::uint64_t flags = 0;
+  std::uint64_t address = 0;
+  std::uint64_t entry_size = 0;
+  std::string_view bytes;    ///< As in the file, cut short where the file is.
+  std::uint64_t offset = 0;  ///< In the file.
+};
+
+struct Symbol {
+  std::string_view name;  ///< Without its version.
+  LinkAddr address{};
+  std::uint64_t size = 0;
+  std::uint8_t type = 0;  ///< STT_FUNC and the like.
+  bool local = false;
+  bool defined = false;
+};
+
+/// A 64-bit little-endian executable or shared object. Every view that it hands out lies inside
+/// the file, whatever the headers claim, and lives as long as this object.
+class ElfFile {
+ public:
+  /// These three throw Error. `name` is for messages.
+  static ElfFile open(const std::string& path);
+  static ElfFile from_descriptor(int fd, const std::string& name);
+  static ElfFile from_bytes(std::string bytes, const std::string& name);
+
+  [[nodiscard]] bool relocatable() const { return relocatable_; }
+  [[nodiscard]] LinkAddr entry() const { return entry_; }
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+  /// By section index. Empty if the file has no section headers.
+  [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
+  [[nodiscard]] const Section* section(std::string_view name) const;
+  /// Empty if there is no such section or it cannot be decompressed.
+  [[nodiscard]] std::string decompressed(std::string_view section_name) const;
+
+  /// From `address` to the end of its segment.
+  [[nodiscard]] std::string_view bytes_at(LinkAddr address) const;
+  /// Where the first program header of this type (PT_DYNAMIC and the like) points.
+  [[nodiscard]] std::optional<LinkAddr> program_header(std::uint32_t type) const;
+
+  /// Lower-case hex; empty if there is none.
+  [[nodiscard]] std::string build_id() const;
+  [[nodiscard]] LinkAddr build_id_address() const { return build_id_address_; }
+  /// What is wrong with a file that can be read only in part; empty for a sound one.
+  [[nodiscard]] const std::string& damage() const { return damage_; }
+
+  /// By symbol index, imports included. Found without section headers too.
+  [[nodiscard]] std::vector<Symbol> dynamic_symbols() const;
+  [[nodiscard]] std::vector<Symbol> static_symbols() const;
+  /// A function or variable that this file defines, from either table.
+  [[nodiscard]] std::optional<Symbol> find_symbol(std::string_view name) const;
+
+  /// For an image copied out of a process, whose loader added `bias` to the dynamic section.
+  void set_applied_bias(LoadBias bias) { applied_bias_ = bias; }
+  [[nodiscard]] std::optional<std::uint64_t> dynamic_value(std::int64_t tag) const;
+  /// From where a dynamic entry points to the end of that segment.
+  [[nodiscard]] std::string_view dynamic_bytes(std::int64_t tag) const;
+
+ private:
+  struct CloseElf {
+    void operator()(Elf* elf) const;
+  };
+
+  ElfFile(Elf* elf, std::unique_ptr<std::string> owned, const std::string& name);
+  void read_program_headers();
+  void read_build_id(std::uint64_t offset, std::uint64_t size, std::uint64_t address);
+  void read_sections(bool expected);
+  [[nodiscard]] std::vector<Symbol> symbols_in_section(std::uint32_t type) const;
+
+  std::unique_ptr<std::string> owned_;
+  std::unique_ptr<Elf, CloseElf> elf_;
+  std::string_view image_;
+  bool relocatable_ = false;
+  LinkAddr entry_{};
+  std::vector<Segment> segments_;
+  std::vector<std::pair<std::uint32_t, LinkAddr>> program_headers_;
+  std::vector<Section> sections_;
+  std::string_view build_id_;
+  LinkAddr build_id_address_{};
+  LoadBias applied_bias_;
+  std::string damage_;
+};
+
+/// Must precede any other use of libelf. Thread-safe.
+void initialise_libelf();
+
+}  // namespace hpcsample::fnbounds

@@ -1,0 +1,188 @@
+#include "fnbounds/frame_reader.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "fnbounds/bytes.hpp"
+#include "fnbounds/elf_file.hpp"
+
+namespace hpcsample::fnbounds {
+namespace {
+
+/// Reads the encoded pointers that libdw leaves to its callers. Past the end, it only fails.
+class PointerCursor {
+ public:
+  PointerCursor(std::string_view bytes, std::uint64_t address) : bytes_(bytes), address_(address) {}
+
+  template <typename Integer>
+  std::uint64_t fixed() {
+    const auto value = load<Integer>(bytes_, at_);
+    skip(sizeof(Integer));
+    return static_cast<std::uint64_t>(value.value_or(0));
+  }
+
+  std::uint64_t leb(bool is_signed) {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t byte = fixed<std::uint8_t>();
+      value |= (byte & 0x7f) << shift;
+      if ((byte & 0x80) != 0) continue;
+      if (is_signed && (byte & 0x40) != 0 && shift < 57) value |= ~std::uint64_t{0} << (shift + 7);
+      break;
+    }
+    return value;
+  }
+
+  std::uint64_t pointer(std::uint8_t encoding) {
+    const int relative_to = encoding & 0x70;
+    if (relative_to != DW_EH_PE_absptr && relative_to != DW_EH_PE_pcrel) failed_ = true;
+    const std::uint64_t base = relative_to == DW_EH_PE_pcrel ? address_ + at_ : 0;
+    return base + number(encoding);
+  }
+
+  std::uint64_t number(std::uint8_t encoding) {
+    switch (encoding & 0x0f) {
+      case DW_EH_PE_absptr:
+      case DW_EH_PE_udata8:
+      case DW_EH_PE_sdata8:
+        return fixed<std::uint64_t>();
+      case DW_EH_PE_udata4:
+        return fixed<std::uint32_t>();
+      case DW_EH_PE_sdata4:
+        return fixed<std::int32_t>();
+      case DW_EH_PE_udata2:
+        return fixed<std::uint16_t>();
+      case DW_EH_PE_sdata2:
+        return fixed<std::int16_t>();
+      case DW_EH_PE_uleb128:
+        return leb(false);
+      case DW_EH_PE_sleb128:
+        return leb(true);
+      default:
+        failed_ = true;
+        return 0;
+    }
+  }
+
+  void skip(std::uint64_t count) {
+    if (count > rest().size()) failed_ = true;
+    at_ += std::min<std::uint64_t>(count, rest().size());
+  }
+  [[nodiscard]] std::string_view rest() const { return bytes_.substr(at_); }
+  [[nodiscard]] bool failed() const { return failed_; }
+
+ private:
+  std::string_view bytes_;
+  std::uint64_t address_;
+  std::uint64_t at_ = 0;
+  bool failed_ = false;
+};
+
+std::string_view between(const std::uint8_t* first, const std::uint8_t* last) {
+  if (first == nullptr || last < first) return {};
+  return {reinterpret_cast<const char*>(first), static_cast<std::size_t>(last - first)};
+}
+
+std::optional<Cie> parse_cie(const Dwarf_CIE& entry) {
+  if (entry.return_address_register > 0x7f) return std::nullopt;
+  Cie cie{.code_alignment = entry.code_alignment_factor,
+          .data_alignment = entry.data_alignment_factor,
+          .return_column = static_cast<std::uint8_t>(entry.return_address_register),
+          .instructions = between(entry.initial_instructions, entry.initial_instructions_end)};
+  PointerCursor data(
+      between(entry.augmentation_data, entry.augmentation_data + entry.augmentation_data_size), 0);
+  for (const char letter : std::string_view(entry.augmentation)) {
+    switch (letter) {
+      case 'z':
+        cie.sized_augmentation = true;
+        break;
+      case 'S':
+        cie.signal_frame = true;
+        break;
+      case 'R':
+        cie.address_encoding = data.fixed<std::uint8_t>();
+        break;
+      case 'L':
+        data.skip(1);
+        break;
+      case 'P':
+        data.number(data.fixed<std::uint8_t>());
+        break;
+      default:
+        return std::nullopt;
+    }
+  }
+  if (data.failed()) return std::nullopt;
+  return cie;
+}
+
+std::optional<Fde> parse_fde(PointerCursor cursor, const Cie& cie) {
+  const std::uint64_t start = cursor.pointer(cie.address_encoding);
+  const std::uint64_t end = start + cursor.number(cie.address_encoding);
+  if (cie.sized_augmentation) cursor.skip(cursor.leb(false));
+  // Linkers leave the FDEs of discarded functions at address zero.
+  if (cursor.failed() || start == 0 || end <= start) return std::nullopt;
+  return Fde{start, end, &cie, cursor.rest()};
+}
+
+/// Where `.eh_frame` is, for a file without section headers.
+std::optional<LinkAddr> eh_frame_from_header(const ElfFile& file) {
+  const auto header = file.program_header(PT_GNU_EH_FRAME);
+  if (!header) return std::nullopt;
+  PointerCursor cursor(file.bytes_at(*header), raw(*header));
+  cursor.skip(1);
+  const auto encoding = static_cast<std::uint8_t>(cursor.fixed<std::uint8_t>());
+  cursor.skip(2);
+  const LinkAddr address{cursor.pointer(encoding)};
+  if (cursor.failed()) return std::nullopt;
+  return address;
+}
+
+}  // namespace
+
+FrameReader::FrameReader(const ElfFile& file) : debug_frame_(file.decompressed(".debug_frame")) {
+  if (const Section* section = file.section(".eh_frame")) {
+    read_section(section->bytes, section->address, true);
+  }
+  if (const auto address = eh_frame_from_header(file); address && fdes_.empty()) {
+    read_section(file.bytes_at(*address), raw(*address), true);
+  }
+  if (debug_frame_.empty()) debug_frame_ = file.decompressed(".zdebug_frame");
+  read_section(debug_frame_, 0, false);
+}
+
+void FrameReader::read_section(std::string_view bytes, std::uint64_t address, bool is_eh_frame) {
+  constexpr unsigned char kIdentity[EI_NIDENT] = {0, 0, 0, 0, ELFCLASS64, ELFDATA2LSB};
+  Elf_Data data{
+      .d_buf = const_cast<char*>(bytes.data()), .d_type = ELF_T_BYTE, .d_size = bytes.size()};
+  std::unordered_map<Dwarf_Off, const Cie*> known;
+  const auto cie_at = [&](Dwarf_Off offset) {
+    const auto [slot, is_new] = known.try_emplace(offset, nullptr);
+    Dwarf_Off next = 0;
+    Dwarf_CFI_Entry entry;
+    if (is_new && offset < bytes.size() &&
+        dwarf_next_cfi(kIdentity, &data, is_eh_frame, offset, &next, &entry) == 0 &&
+        dwarf_cfi_cie_p(&entry)) {
+      if (const auto cie = parse_cie(entry.cie)) slot->second = &cies_.emplace_back(*cie);
+    }
+    return slot->second;
+  };
+
+  for (Dwarf_Off offset = 0, next = 0; offset < bytes.size(); offset = next) {
+    Dwarf_CFI_Entry entry;
+    const int status = dwarf_next_cfi(kIdentity, &data, is_eh_frame, offset, &next, &entry);
+    if (status > 0 || next <= offset) break;
+    if (status < 0 || dwarf_cfi_cie_p(&entry)) continue;
+    const Cie* cie = cie_at(entry.fde.CIE_pointer);
+    const std::string_view body = between(entry.fde.start, entry.fde.end);
+    if (cie == nullptr || body.empty()) continue;
+    if (const auto fde = parse_fde({body, address + (body.data() - bytes.data())}, *cie)) {
+      fdes_.push_back(*fde);
+    }
+  }
+}
+
+}  // namespace hpcsample::fnbounds

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "fnbounds/elf_file.hpp"
+
+namespace hpcsample::fnbounds {
+
+/// The functions in the table that Go's runtime keeps, which survives stripping. Go 1.16 and later.
+std::vector<Symbol> go_functions(const ElfFile& file);
+
+}  // namespace hpcsample::fnbounds

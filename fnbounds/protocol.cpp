@@ -1,0 +1,143 @@
+#include "fnbounds/protocol.hpp"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <limits>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file.hpp"
+#include "fnbounds/bytes.hpp"
+
+namespace hpcsample::fnbounds {
+namespace {
+
+constexpr std::string_view kTableTag = "hpcsample functions 1";
+constexpr std::string_view kAnalysisTag = "hpcsample analysis 1";
+
+template <typename Sequence>
+void append_field(std::string& out, const Sequence& items) {
+  const std::uint64_t size = items.size() * sizeof items[0];
+  append(out, size);
+  if (size != 0) out.append(reinterpret_cast<const char*>(items.data()), size);
+}
+
+class FieldReader {
+ public:
+  FieldReader(std::string_view bytes, std::string_view tag) : rest_(bytes) {
+    if (field() != tag) refuse("they are of another kind or version");
+  }
+
+  std::string_view field() { return take(number()); }
+  std::uint64_t number() { return load<std::uint64_t>(take(8)).value_or(0); }
+
+  template <typename Plain>
+  std::vector<Plain> array() {
+    const std::string_view bytes = field();
+    std::vector<Plain> items(bytes.size() / sizeof(Plain));
+    if (!items.empty()) std::memcpy(items.data(), bytes.data(), items.size() * sizeof(Plain));
+    return items;
+  }
+
+ private:
+  [[noreturn]] static void refuse(const char* cause) { throw Error("read function bounds", cause); }
+
+  std::string_view take(std::uint64_t size) {
+    if (size > rest_.size()) refuse("they are cut short");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  std::string_view rest_;
+};
+
+/// Empty when the tracer has gone.
+UniqueFd receive_request(int socket, Request& request) {
+  iovec data{&request, sizeof request};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+  ssize_t count = 0;
+  do {
+    count = recvmsg(socket, &message, MSG_WAITALL);
+  } while (count < 0 && errno == EINTR);
+  const cmsghdr* attached = CMSG_FIRSTHDR(&message);
+  if (count != sizeof request || attached == nullptr || attached->cmsg_type != SCM_RIGHTS)
+    return {};
+  int fd = -1;
+  std::memcpy(&fd, CMSG_DATA(attached), sizeof fd);
+  return UniqueFd(fd);
+}
+
+bool send_reply(int socket, std::uint32_t kind, std::string_view body) {
+  std::string header;
+  append(header, ReplyHeader{kind, static_cast<std::uint32_t>(body.size())});
+  return write_all(socket, header) && write_all(socket, body);
+}
+
+bool answer(int socket, int module, const Request& request) {
+  try {
+    ElfFile file = ElfFile::from_descriptor(module, "it");
+    file.set_applied_bias(request.applied_bias);
+    const std::string body = encode(analyse(file));
+    if (body.size() > std::numeric_limits<std::uint32_t>::max()) {
+      throw Error("read it", "its names and unwind tables take more than 4 GB");
+    }
+    return send_reply(socket, ReplyHeader::kAnalysis, body);
+  } catch (const std::exception& error) {
+    return send_reply(socket, ReplyHeader::kRefusal, error.what());
+  }
+}
+
+}  // namespace
+
+std::string encode(const FunctionTable& table) {
+  std::string out;
+  append_field(out, kTableTag);
+  append_field(out, table.entries());
+  append_field(out, table.names());
+  return out;
+}
+
+std::string encode(const Analysis& analysis) {
+  std::string out;
+  append_field(out, kAnalysisTag);
+  append_field(out, analysis.build_id);
+  append(out, analysis.build_id_address);
+  append(out, analysis.entry);
+  append_field(out, analysis.segments);
+  append_field(out, encode(*analysis.functions));
+  append_field(out, analysis.call_frames);
+  append_field(out, analysis.damage);
+  return out;
+}
+
+FunctionTable decode_function_table(std::string_view bytes) {
+  FieldReader reader(bytes, kTableTag);
+  auto entries = reader.array<FunctionTable::Entry>();
+  return {std::move(entries), std::string(reader.field())};
+}
+
+Analysis decode_analysis(std::string_view bytes) {
+  FieldReader reader(bytes, kAnalysisTag);
+  Analysis analysis;
+  analysis.build_id = reader.field();
+  analysis.build_id_address = LinkAddr{reader.number()};
+  analysis.entry = LinkAddr{reader.number()};
+  analysis.segments = reader.array<Segment>();
+  analysis.functions = std::make_shared<FunctionTable>(decode_function_table(reader.field()));
+  analysis.call_frames = reader.field();
+  analysis.damage = reader.field();
+  return analysis;
+}
+
+void serve(int socket) {
+  if (!write_all(socket, std::string(kGreetingPrefix).append(kProtocolVersion) + '\n')) return;
+  Request request;
+  while (const UniqueFd module = receive_request(socket, request)) {
+    if (!answer(socket, module.get(), request)) return;
+  }
+}
+
+}  // namespace hpcsample::fnbounds
