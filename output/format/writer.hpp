@@ -28,6 +28,15 @@ struct StoredTrees {
   Extent index;
   std::uint32_t root_id = 0;
   std::string waits;  ///< As they stand in the header.
+
+  /// Where these trees lie in a file that continued them, in which they come first.
+  [[nodiscard]] StoredTrees moved_into(const StoredTrees& continued) const {
+    return {{continued.nodes.offset, nodes.size},
+            {continued.values.offset, values.size},
+            {continued.index.offset, index.size},
+            root_id,
+            waits};
+  }
 };
 
 /// Writes to `fd` a profile that holds the trees of `earlier`, copied from `earlier_fd`, and then

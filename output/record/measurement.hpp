@@ -39,6 +39,7 @@ struct RunTotals {
   std::chrono::nanoseconds covered{};
   std::uint64_t looks = 0;
   std::vector<FunctionShare> top_functions;  ///< The hottest five; filled by finish() alone.
+  bool write_failed = false;  ///< The directory lacks some of what these totals count.
 };
 
 /// A measurement directory being written. A thread of its own does all the disk work: logs, traces,
@@ -62,6 +63,8 @@ class Measurement {
   RunTotals finish();
 
  private:
+  void complete_files();
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -1,0 +1,2 @@
+hpcsample_library(symbols USES base fnbounds
+                  PRIVATE dep::elfutils dep::iberty dep::lzma dep::zlib ${CMAKE_DL_LIBS})

@@ -1,0 +1,80 @@
+#include "output/names/module_files.hpp"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "fnbounds/names/symbol_lists.hpp"
+#include "output/format/input_file.hpp"
+#include "output/names/saved_names.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+constexpr std::uint64_t kMaxPerfMapBytes = 64 << 20;
+
+std::string path_of_descriptor(const UniqueFd& file) {
+  return "/proc/self/fd/" + std::to_string(file.get());
+}
+
+/// hpcrun records nothing by which to tell builds apart, so its modules are taken on trust.
+bool is_same_build(const ModuleEntry& entry, const fnbounds::ElfFile& file,
+                   const struct stat& status) {
+  if (entry.saved_as.empty() && entry.build_id.empty()) return true;
+  if (file.build_id() != entry.build_id) return false;
+  return !entry.build_id.empty() || (static_cast<std::uint64_t>(status.st_size) == entry.size &&
+                                     modification_time(status) == entry.modified);
+}
+
+}  // namespace
+
+ModuleFiles::ModuleFiles(const ModuleEntry& entry, const std::string& path,
+                         std::shared_ptr<const UniqueFd> held)
+    : held_(std::move(held)),
+      binary_path_(held_ ? path_of_descriptor(*held_) : path),
+      build_id_(entry.build_id) {
+  open_binary(entry);
+  if (binary_) build_id_ = binary_->build_id();
+  debug_ = fnbounds::find_debug_file(build_id_, binary(), path);
+}
+
+void ModuleFiles::open_binary(const ModuleEntry& entry) {
+  struct stat status {};
+  if (::stat(binary_path_.c_str(), &status) != 0) {
+    fault_ = errno == ENOENT ? "it is not on this machine" : errno_text(errno);
+    return;
+  }
+  try {
+    binary_ = fnbounds::ElfFile::open(binary_path_);
+  } catch (const Error& error) {
+    fault_ = error.code() != 0 ? errno_text(error.code()) : "it is not a sound ELF file";
+    return;
+  }
+  if (!is_same_build(entry, *binary_, status)) {
+    binary_.reset();
+    fault_ = "it was rebuilt since the run";
+  }
+}
+
+void ModuleFiles::download_debug_file() {
+  if (debug_) return;
+  if (const auto path = fnbounds::download_debug_file(build_id_)) {
+    debug_ = fnbounds::open_debug_file(*path, build_id_);
+  }
+}
+
+fnbounds::FunctionTable ModuleFiles::separate_symbols() const {
+  if (debug_) return fnbounds::debug_symbols(debug_->elf);
+  return binary_ ? fnbounds::mini_debug_symbols(*binary_) : fnbounds::FunctionTable();
+}
+
+fnbounds::FunctionTable read_perf_map(const fnbounds::ModuleDescription& module) try {
+  InputFile file(module.file ? path_of_descriptor(*module.file) : module.path);
+  std::string text;
+  file.read(text, std::min(file.size(), kMaxPerfMapBytes));
+  return fnbounds::perf_map_symbols(text);
+} catch (const Error&) {
+  return {};
+}
+
+}  // namespace hpcsample::output

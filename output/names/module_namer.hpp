@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "fnbounds/names/debug_info.hpp"
+#include "fnbounds/names/display_name.hpp"
+#include "output/names/module_files.hpp"
+#include "output/names/resolver.hpp"
+#include "output/names/structure.hpp"
+
+namespace hpcsample::output {
+
+/// Names one module's addresses from the best of its sources.
+class ModuleNamer final : public ModuleNames {
+ public:
+  /// `live` is set for a running process's module; `directory` is then empty.
+  ModuleNamer(std::string directory, ModuleEntry entry,
+              std::optional<fnbounds::ModuleDescription> live, NameOptions options, Notify notify);
+
+  [[nodiscard]] const std::string& label() const override { return label_; }
+  const Location& resolve(LinkAddr address) override;
+
+ private:
+  void load();
+  bool load_without_binary();
+  bool load_saved_functions();
+  void load_dwarf(ModuleFiles& files);
+  [[nodiscard]] std::string path_on_disk() const;
+
+  Location locate(LinkAddr address);
+  Location locate_in_structure(LinkAddr address);
+  std::string_view name_of(std::string_view symbol, std::string_view main_program);
+  std::string_view label_at(LinkAddr address);
+  std::string_view intern(std::string text);
+
+  const std::string directory_;
+  const ModuleEntry entry_;
+  const std::optional<fnbounds::ModuleDescription> live_;
+  const NameOptions options_;
+  const Notify notify_;
+  const std::string label_;
+
+  std::mutex mutex_;
+  bool loaded_ = false;
+  std::shared_ptr<const fnbounds::FunctionTable> functions_;
+  fnbounds::FunctionTable separate_symbols_;
+  fnbounds::Languages languages_;
+  std::unique_ptr<fnbounds::DebugInfo> dwarf_;
+  std::optional<Structure> structure_;
+  std::unordered_map<LinkAddr, Location> locations_;
+  std::unordered_map<std::string_view, std::string_view> display_names_;
+  std::unordered_set<std::string> texts_;
+};
+
+}  // namespace hpcsample::output

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "fnbounds/elf_file.hpp"
+#include "fnbounds/function_table.hpp"
+#include "fnbounds/module_description.hpp"
+#include "output/format/profile.hpp"
+
+/// The files in which a measurement directory keeps its modules' names.
+namespace hpcsample::output {
+
+/// hpcprof opens every file in the directory itself, so ours are one level down.
+inline constexpr const char* kOwnFolder = "hpcsample";
+/// After ModuleEntry::saved_as.
+inline constexpr const char* kFunctionsSuffix = ".functions";
+inline constexpr const char* kDwarfSuffix = ".debug";
+
+/// Notes which build this is, and where its names belong.
+ModuleEntry entry_for(const fnbounds::ModuleDescription& module);
+bool is_jit(const ModuleEntry& entry);
+/// As in ModuleEntry::modified.
+std::int64_t modification_time(const struct stat& status);
+
+struct SavedFunctions {
+  fnbounds::FunctionTable own;    ///< What the module itself tells.
+  fnbounds::FunctionTable debug;  ///< From its separate symbols.
+};
+
+std::string encode_functions(const fnbounds::FunctionTable& own,
+                             const fnbounds::FunctionTable& debug);
+/// Throws Error.
+SavedFunctions read_functions(const std::string& path);
+
+/// The size of the sections that hold lines and inlined calls.
+std::uint64_t dwarf_extract_size(const fnbounds::ElfFile& file);
+/// Writes an ELF file with those sections alone, copied from `from`, the descriptor of `file`.
+/// False if that fails, or once `go_on` says no.
+bool write_dwarf_extract(const fnbounds::ElfFile& file, int from, int to,
+                         const std::function<bool()>& go_on);
+
+}  // namespace hpcsample::output

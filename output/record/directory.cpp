@@ -1,0 +1,176 @@
+#include "output/record/directory.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <random>
+
+#include "fnbounds/base/text.hpp"
+#include "output/names/saved_names.hpp"
+#include "output/record/earlier_run.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+constexpr int kCreateFlags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+constexpr int kProbeAttempts = 5;
+
+std::string unique_staging_name() {
+  std::random_device random;
+  return std::string(kOwnFolder) + "/staging-" +
+         std::to_string(std::uint64_t{random()} << 32 | random());
+}
+
+}  // namespace
+
+Directory::Directory(std::string path, const std::string& job_id, bool shared, const Notify& notify)
+    : path_(std::move(path)), staged_(unique_staging_name()) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      open_and_probe();
+      break;
+    } catch (const Error& error) {
+      // Another rank that failed to start may have just removed the empty directory.
+      if (error.code() == ENOENT && attempt < kProbeAttempts) continue;
+      remove_if_unused();
+      throw Error::from_errno("write the measurement directory " + printable(path_), error.code(),
+                              error.code() == ENOENT
+                                  ? "create its parent first, or choose another with -o DIR"
+                                  : "choose a directory that you can write with -o DIR");
+    }
+  }
+  if (!created_ && notify && holds_earlier_run(path_, job_id, shared)) {
+    notify(printable(path_) +
+           " already holds an earlier run. Its files are kept, and a report adds the runs up; use "
+           "-o DIR to keep them apart");
+  }
+}
+
+void Directory::open_and_probe() {
+  if (::mkdir(path_.c_str(), 0755) == 0) {
+    created_ = true;
+  } else if (errno != EEXIST) {
+    fail(errno);
+  }
+  UniqueFd opened(::open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!opened) fail(errno);
+  fd_ = std::move(opened);
+  if (::faccessat(fd(), ".", W_OK, AT_EACCESS) != 0 && errno != EPERM) fail(errno);
+  stage([](int file) { return write_all(file, "probe"); });
+  ::unlinkat(fd(), staged_.c_str(), 0);
+}
+
+void Directory::fail(int code) const {
+  throw Error::from_errno("write to " + printable(path_), code);
+}
+
+bool Directory::deleted() const {
+  struct stat status {};
+  return ::fstat(fd(), &status) != 0 ? errno == ESTALE || errno == ENOENT : status.st_nlink == 0;
+}
+
+void Directory::remove_if_unused() {
+  if (fd_) ::unlinkat(fd(), kOwnFolder, AT_REMOVEDIR);
+  if (created_) ::rmdir(path_.c_str());
+}
+
+/// A network file system may report a full disk only when the file is closed.
+void Directory::close_checked(UniqueFd file, bool written, const std::string& remove_on_failure) {
+  if (written && (::close(file.release()) == 0 || errno == EINTR)) return;
+  const int code = errno;
+  if (!remove_on_failure.empty()) ::unlinkat(fd(), remove_on_failure.c_str(), 0);
+  fail(code);
+}
+
+bool Directory::create(const std::string& name, std::string_view content) {
+  UniqueFd file(::openat(fd(), name.c_str(), kCreateFlags | O_EXCL, 0644));
+  if (!file && errno == EEXIST) return false;
+  if (!file) fail(errno);
+  const bool written = write_all(file.get(), content);
+  close_checked(std::move(file), written, name);
+  return true;
+}
+
+void Directory::append(const std::string& name, std::string_view bytes) {
+  UniqueFd file(::openat(fd(), name.c_str(), kCreateFlags | O_APPEND, 0644));
+  const bool written = file && write_all(file.get(), bytes);
+  close_checked(std::move(file), written, {});
+}
+
+void Directory::append_records(const std::string& name, std::uint64_t size,
+                               std::string_view records) {
+  UniqueFd file(::openat(fd(), name.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW));
+  if (!file) fail(errno);
+  // hpcprof drops a whole trace that ends within a record, but only skips records of zeros.
+  if (::ftruncate(file.get(), size + records.size()) != 0 ||
+      ::lseek(file.get(), size, SEEK_SET) < 0 || !write_all(file.get(), records)) {
+    const int code = errno;
+    [[maybe_unused]] const int restored = ::ftruncate(file.get(), size);
+    fail(code);
+  }
+  close_checked(std::move(file), true, {});
+}
+
+bool Directory::move(const std::string& from, const std::string& to) {
+  if (::linkat(fd(), from.c_str(), fd(), to.c_str(), 0) == 0) {
+    ::unlinkat(fd(), from.c_str(), 0);
+    return true;
+  }
+  if (errno == EEXIST) return false;
+  if (errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS) fail(errno);
+  // Without hard links, an empty file claims the name.
+  if (!create(to, {})) return false;
+  if (::renameat(fd(), from.c_str(), fd(), to.c_str()) != 0) fail(errno);
+  return true;
+}
+
+UniqueFd Directory::open(const std::string& name) const {
+  UniqueFd file(::openat(fd(), name.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && errno != ENOENT) fail(errno);
+  return file;
+}
+
+void Directory::stage(const std::function<bool(int fd)>& write) {
+  const auto open_staged = [&] {
+    return UniqueFd(::openat(fd(), staged_.c_str(), kCreateFlags | O_TRUNC, 0644));
+  };
+  UniqueFd file = open_staged();
+  if (!file && errno == ENOENT && (::mkdirat(fd(), kOwnFolder, 0777) == 0 || errno == EEXIST)) {
+    file = open_staged();
+  }
+  const bool written = file && write(file.get());
+  close_checked(std::move(file), written, staged_);
+}
+
+bool Directory::publish_new(const std::string& name) {
+  if (::renameat2(fd(), staged_.c_str(), fd(), name.c_str(), RENAME_NOREPLACE) == 0) return true;
+  // NFS and Lustre refuse the flag.
+  return errno != EEXIST && move(staged_, name);
+}
+
+void Directory::publish_over(const std::string& name) {
+  if (::renameat(fd(), staged_.c_str(), fd(), name.c_str()) != 0) fail(errno);
+}
+
+void Directory::provide(const std::string& name, std::string_view content) {
+  if (::faccessat(fd(), name.c_str(), F_OK, 0) == 0) return;
+  ::mkdirat(fd(), name.substr(0, name.rfind('/')).c_str(), 0777);
+  stage([&](int file) { return write_all(file, content); });
+  publish_over(name);
+}
+
+std::string file_name_part(std::string_view text) {
+  std::string part(text.substr(0, 160));
+  std::replace(part.begin(), part.end(), '/', '_');
+  return part;
+}
+
+std::string default_directory_name(std::string_view program, const std::string& job_id) {
+  return "hpctoolkit-" + file_name_part(program) + "-measurements" +
+         (job_id.empty() ? "" : "-" + file_name_part(job_id.substr(0, 64)));
+}
+
+}  // namespace hpcsample::output

@@ -1,0 +1,60 @@
+#include "output/record/earlier_run.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file.hpp"
+#include "fnbounds/base/text.hpp"
+#include "output/format/reader.hpp"
+#include "output/record/run_state.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+/// When the launcher that started this rank itself started, in nanoseconds since the epoch.
+std::uint64_t parent_start_time() {
+  constexpr std::size_t kStartTimeAfterName = 19;
+  const std::string stat = read_file("/proc/" + std::to_string(::getppid()) + "/stat").value_or("");
+  const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  timespec uptime{};
+  if (fields.size() <= kStartTimeAfterName || ::clock_gettime(CLOCK_BOOTTIME, &uptime) != 0)
+    return 0;
+  const std::uint64_t boot = epoch_nanoseconds() - uptime.tv_sec * 1'000'000'000 - uptime.tv_nsec;
+  const auto ticks = parse_integer<std::uint64_t>(fields[kStartTimeAfterName]).value_or(0);
+  return boot + ticks * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
+}
+
+/// Ranks on other hosts start, and may even end, before this one's launcher does, so a file counts
+/// only if it is of another job, or was last written well before.
+bool is_of_another_run(const std::string& path, const std::string& job_id) try {
+  constexpr std::uint64_t kStartUpSkew = 60'000'000'000;
+  const Profile profile = read_profile(path);
+  if (!profile.extras || profile.job_id != job_id) return true;
+  const std::uint64_t margin = profile.extras->host_name == host_name() ? 0 : kStartUpSkew;
+  return profile.extras->end_time + margin < parent_start_time();
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+bool holds_earlier_run(const std::string& directory, const std::string& job_id, bool shared) {
+  const auto close = [](DIR* stream) { ::closedir(stream); };
+  const std::unique_ptr<DIR, decltype(close)> stream(::opendir(directory.c_str()), close);
+  // Each rank looks at a few entries only, however many the job has made.
+  for (int left = 64; stream && left > 0; --left) {
+    const dirent* entry = ::readdir(stream.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (!shared && name.ends_with(".log")) return true;
+    if (name.ends_with(".hpcrun")) {
+      return !shared || is_of_another_run(directory + "/" + entry->d_name, job_id);
+    }
+  }
+  return false;
+}
+
+}  // namespace hpcsample::output

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "output/format/writer.hpp"
+#include "output/names/saver.hpp"
+#include "output/record/hot_functions.hpp"
+#include "output/record/image_files.hpp"
+#include "output/record/process_image.hpp"
+#include "output/record/profile_builder.hpp"
+
+namespace hpcsample::output {
+
+/// What all the writers of one run use.
+struct WriterContext {
+  const RunState& run;
+  Directory& directory;
+  const ModuleRegistry& modules;
+  NameSaver& names;
+  HotFunctions& hot_functions;
+  Profile header;  ///< The facts that every profile shares.
+};
+
+/// How much of an image to write.
+enum class Pass : std::uint8_t {
+  kNames,       ///< Only claim its name, and follow its rank.
+  kCheckpoint,  ///< Every profile that changed.
+  kFlush,       ///< The same, and free the trees.
+  kFinal,
+};
+
+/// Puts one process image on disk. For the writer's thread alone.
+class ImageWriter {
+ public:
+  ImageWriter(WriterContext& context, std::shared_ptr<ProcessImage> image);
+
+  [[nodiscard]] ProcessImage& image() const { return *image_; }
+  /// Throws Error. What was not written is then kept, within bounds, for the next call.
+  void write(Pass pass);
+
+ private:
+  struct ThreadFile {
+    explicit ThreadFile(const ModuleRegistry& modules) : builder(modules) {}
+
+    ProfileBuilder builder;
+    StoredTrees stored;               ///< The freed trees, which only the file has.
+    std::optional<TreeData> retired;  ///< Taken from its thread, and not yet in the file.
+    std::vector<TraceEntry> trace;    ///< Not yet in the file.
+    std::uint64_t trace_begin = 0;
+    std::uint64_t trace_end = 0;
+    std::uint64_t written_changes = 0;  ///< 0 if the file is out of date.
+    bool complete = false;
+  };
+
+  void write_log(Pass pass);
+  void write_thread(ThreadProfile& thread, Pass pass);
+  void write_tree(std::uint32_t number, const ThreadTally& tally, const TreeData& tree, bool keep);
+  void write_retired(std::uint32_t number, const ThreadTally& tally);
+  [[nodiscard]] Profile header_for(std::uint32_t number, const ThreadTally& tally) const;
+
+  WriterContext& context_;
+  std::shared_ptr<ProcessImage> image_;
+  ProcessImage::Status status_;
+  ImageFiles files_;
+  std::map<std::uint32_t, ThreadFile> threads_;
+  std::string log_;  // Not yet written.
+  std::uint64_t flushes_ = 0;
+  bool summarised_ = false;
+};
+
+}  // namespace hpcsample::output

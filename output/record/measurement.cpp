@@ -1,0 +1,230 @@
+#include "output/record/measurement.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <list>
+#include <random>
+#include <thread>
+
+#include "fnbounds/base/text.hpp"
+#include "output/record/checkpoint_schedule.hpp"
+#include "output/record/image_writer.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+/// Short processes are written in batches, so that they seldom wake the writer.
+constexpr std::chrono::milliseconds kBatchTime{50};
+/// For saving names at the end. A batch system may leave only a second before it kills us.
+constexpr std::chrono::milliseconds kNamesTime{700};
+/// Ended images kept for another try while the disk is full.
+constexpr std::size_t kMaxUnwrittenImages = 1000;
+constexpr std::size_t kTopFunctions = 5;
+
+void add_to_totals(ProcessImage& image, RunTotals& totals) {
+  ++totals.processes;
+  for (const ThreadProfile* thread : image.profiles()) {
+    const ThreadTally tally = thread->tally();
+    const SamplingStatistics& statistics = tally.statistics;
+    totals.threads += statistics.threads;
+    totals.samples += statistics.samples();
+    totals.scanned += statistics.scanned;
+    totals.lost += statistics.lost;
+    totals.held += statistics.held;
+    totals.covered += statistics.covered;
+    totals.looks += statistics.looks;
+    for (std::size_t end = 0; end < kWalkEndNames.size(); ++end) {
+      totals.samples_by_end[end] += statistics.samples_by_end[end];
+    }
+    for (std::size_t metric = 0; metric < tally.metrics.size(); ++metric) {
+      totals.metric_totals[metric] += tally.metrics[metric].total;
+    }
+  }
+}
+
+Profile shared_header(const RecordSettings& settings, const RunInfo& run) {
+  const char* search_path = std::getenv("PATH");
+  return {.version = settings.version,
+          .search_path = search_path != nullptr ? search_path : "",
+          .job_id = run.job_id,
+          .extras = ProfileExtras{.host_name = host_name()}};
+}
+
+}  // namespace
+
+struct Measurement::State {
+  State(const RecordSettings& settings, const RunInfo& info, Notify tell)
+      : notify(std::move(tell)),
+        run(std::make_shared<RunState>(settings, info.metrics)),
+        directory(settings.directory.empty() ? default_directory_name(info.program, info.job_id)
+                                             : settings.directory,
+                  info.job_id, info.rank.has_value(),
+                  info.rank.value_or(0) == 0 ? notify : Notify()),
+        modules(settings.version),
+        names(directory.fd(), notify),
+        context{*run, directory, modules, names, hot_functions, shared_header(settings, info)} {
+    retired_totals.metric_totals.resize(info.metrics.size());
+  }
+
+  void run_writer();
+  void write_images(Pass pass);
+  bool attempt(const std::function<void()>& step);
+  RunTotals totals() const;
+
+  const Notify notify;
+  const std::shared_ptr<RunState> run;
+  Directory directory;
+  ModuleRegistry modules;
+  NameSaver names;
+
+  // The writer's thread's own.
+  HotFunctions hot_functions;
+  WriterContext context;
+  std::list<ImageWriter> writers;  // In order of beginning, which gives an exec the later name.
+  bool failing = false;
+  bool failure_told = false;
+
+  mutable std::mutex mutex;
+  std::vector<std::shared_ptr<ProcessImage>> new_images;
+  std::map<const ProcessImage*, std::shared_ptr<ProcessImage>> live_images;
+  RunTotals retired_totals;
+
+  std::mutex finishing;
+  std::thread writer;
+};
+
+void Measurement::State::run_writer() {
+  // Here, since it may ask a name server.
+  context.header.host_id = std::max<std::uint32_t>(1, ::gethostid());
+  std::random_device random;
+  const double spread = std::uniform_real_distribution<>()(random);
+  auto sampling_since = SteadyClock::now();
+  const auto next_checkpoint = [&] {
+    const auto now = SteadyClock::now();
+    if (totals().samples == 0) sampling_since = now;  // As under --delay.
+    return now + std::chrono::duration_cast<SteadyClock::duration>(
+                     checkpoint_interval(now - sampling_since, spread));
+  };
+  auto due = next_checkpoint();
+  for (auto not_before = SteadyClock::now() + kBatchTime;;) {
+    const Requests requests = run->await_requests(not_before, due);
+    if (requests.stop) break;
+    const auto start = SteadyClock::now();
+    const bool checkpoint = requests.checkpoint || start >= due || run->traces_over_limit();
+    write_images(run->trees_over_limit() ? Pass::kFlush
+                 : checkpoint            ? Pass::kCheckpoint
+                                         : Pass::kNames);
+    if (start >= due) due = next_checkpoint();
+    not_before = SteadyClock::now() + kBatchTime;
+  }
+  write_images(Pass::kFinal);
+}
+
+void Measurement::State::write_images(Pass pass) {
+  std::vector<std::shared_ptr<ProcessImage>> begun;
+  {
+    const std::lock_guard lock(mutex);
+    begun.swap(new_images);
+  }
+  for (auto& image : begun) writers.emplace_back(context, std::move(image));
+  if (pass != Pass::kNames) failing = false;  // A full disk is tried again at checkpoints only.
+  if (!writers.empty()) {
+    for (const auto& vdso : modules.take_new_vdsos()) {
+      attempt([&] { directory.provide(vdso->entry.path, vdso->description.image); });
+    }
+  }
+  std::size_t unwritten = 0;
+  writers.remove_if([&](ImageWriter& image) {
+    const bool ended = pass == Pass::kFinal || image.image().status().end_time != 0;
+    const bool written = (!failing || pass != Pass::kNames) &&
+                         attempt([&] { image.write(ended ? Pass::kFinal : pass); });
+    if (!ended) return false;
+    if (!written && pass < Pass::kFlush && ++unwritten <= kMaxUnwrittenImages) return false;
+    const std::lock_guard lock(mutex);
+    retired_totals.write_failed |= !written;
+    add_to_totals(image.image(), retired_totals);
+    live_images.erase(&image.image());
+    return true;
+  });
+}
+
+bool Measurement::State::attempt(const std::function<void()>& step) {
+  std::string failure;
+  try {
+    step();
+    return true;
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  failing = true;
+  if (!std::exchange(failure_told, true) && notify) {
+    notify(directory.deleted()
+               ? "the measurement directory " + printable(directory.path()) +
+                     " was deleted, so no profile is kept. The program runs on"
+               : failure + ". The last good checkpoint is kept, and the program runs on");
+  }
+  return false;
+}
+
+RunTotals Measurement::State::totals() const {
+  std::unique_lock lock(mutex);
+  RunTotals sum = retired_totals;
+  std::vector<std::shared_ptr<ProcessImage>> images;
+  images.reserve(live_images.size());
+  for (const auto& entry : live_images) images.push_back(entry.second);
+  lock.unlock();
+  for (const auto& image : images) add_to_totals(*image, sum);
+  return sum;
+}
+
+Measurement::Measurement(const RecordSettings& settings, const RunInfo& run, Notify notify)
+    : state_(std::make_unique<State>(settings, run, std::move(notify))) {
+  state_->writer = std::thread([state = state_.get()] { state->run_writer(); });
+}
+
+Measurement::~Measurement() {
+  complete_files();
+  if (state_->retired_totals.processes == 0) state_->directory.remove_if_unused();
+}
+
+const std::string& Measurement::directory() const { return state_->directory.path(); }
+
+void Measurement::add_module(const fnbounds::ModuleDescription& module) {
+  state_->modules.add(module);
+}
+
+std::shared_ptr<ProcessRecorder> Measurement::begin_process(const ProcessInfo& process) {
+  const auto image = std::make_shared<ProcessImage>(state_->run, process);
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->new_images.push_back(image);
+    state_->live_images.emplace(image.get(), image);
+  }
+  state_->run->request(&Requests::images);
+  return ProcessImage::recorder_for(image);
+}
+
+void Measurement::request_checkpoint() { state_->run->request(&Requests::checkpoint); }
+
+RunTotals Measurement::totals() const { return state_->totals(); }
+
+void Measurement::complete_files() {
+  const std::lock_guard lock(state_->finishing);
+  if (!state_->writer.joinable()) return;
+  state_->run->request(&Requests::stop);
+  state_->writer.join();
+  state_->names.finish(SteadyClock::now() + kNamesTime);
+}
+
+RunTotals Measurement::finish() {
+  complete_files();
+  RunTotals sum = totals();
+  sum.top_functions = state_->hot_functions.top(kTopFunctions, state_->modules);
+  return sum;
+}
+
+}  // namespace hpcsample::output

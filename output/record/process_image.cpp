@@ -1,0 +1,124 @@
+#include "output/record/process_image.hpp"
+
+#include <utility>
+
+namespace hpcsample::output {
+namespace {
+
+constexpr std::size_t kMaxPendingLogBytes = 1 << 20;
+
+class ImageRecorder final : public ProcessRecorder,
+                            public std::enable_shared_from_this<ImageRecorder> {
+ public:
+  explicit ImageRecorder(std::shared_ptr<ProcessImage> image) : image_(std::move(image)) {}
+  ~ImageRecorder() override { image_->end(); }
+
+  std::unique_ptr<ThreadRecorder> begin_thread(const ThreadInfo& thread) override;
+  void set_rank(int rank) override { image_->set_rank(rank); }
+  void log(const std::string& line) override { image_->log(line); }
+  [[nodiscard]] ProcessImage& image() const { return *image_; }
+
+ private:
+  std::shared_ptr<ProcessImage> image_;
+};
+
+class ProfileRecorder final : public ThreadRecorder {
+ public:
+  ProfileRecorder(std::shared_ptr<ImageRecorder> process, ThreadProfile& profile)
+      : process_(std::move(process)), profile_(profile) {}
+  ~ProfileRecorder() override { process_->image().end_thread(profile_); }
+
+  void add(const Sample& sample) override { profile_.add(sample); }
+  void add_unsampled(std::span<const MetricValue> values) override {
+    profile_.add_unsampled(values);
+  }
+  void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
+                std::uint64_t looks) override {
+    profile_.add_cost(held, covered, looks);
+  }
+  void add_lost(std::uint64_t samples) override { profile_.add_lost(samples); }
+  void mark_multiplexed(std::size_t metric) override { profile_.mark_multiplexed(metric); }
+
+ private:
+  std::shared_ptr<ImageRecorder> process_;
+  ThreadProfile& profile_;
+};
+
+std::unique_ptr<ThreadRecorder> ImageRecorder::begin_thread(const ThreadInfo& thread) {
+  return std::make_unique<ProfileRecorder>(shared_from_this(), image_->begin_thread(thread));
+}
+
+}  // namespace
+
+ProcessImage::ProcessImage(std::shared_ptr<RunState> run, ProcessInfo info)
+    : run_(std::move(run)), info_(std::move(info)), status_{.rank = info_.rank} {}
+
+std::shared_ptr<ProcessRecorder> ProcessImage::recorder_for(std::shared_ptr<ProcessImage> image) {
+  return std::make_shared<ImageRecorder>(std::move(image));
+}
+
+ProcessImage::Status ProcessImage::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+std::vector<ThreadProfile*> ProcessImage::profiles() {
+  const std::lock_guard lock(mutex_);
+  std::vector<ThreadProfile*> all;
+  all.reserve(profiles_.size());
+  for (ThreadProfile& profile : profiles_) all.push_back(&profile);
+  return all;
+}
+
+std::string ProcessImage::take_log() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(log_, {});
+}
+
+ThreadProfile& ProcessImage::profile_for(const ThreadInfo& thread) {
+  if (thread.is_main) {
+    if (main_ == nullptr) main_ = &profiles_.emplace_back(*run_, 0);
+    return *main_;
+  }
+  if (vacant_.empty()) return profiles_.emplace_back(*run_, next_number_++);
+  return *vacant_.extract(vacant_.begin()).mapped();
+}
+
+ThreadProfile& ProcessImage::begin_thread(const ThreadInfo& thread) {
+  const std::lock_guard lock(mutex_);
+  ThreadProfile& profile = profile_for(thread);
+  profile.begin_thread(thread);
+  return profile;
+}
+
+void ProcessImage::end_thread(ThreadProfile& profile) {
+  profile.end_thread();
+  const std::lock_guard lock(mutex_);
+  if (run_->settings.merge_threads && &profile != main_)
+    vacant_.emplace(profile.number(), &profile);
+}
+
+void ProcessImage::set_rank(int rank) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(status_.rank, rank) == rank) return;
+  }
+  run_->request(&Requests::images);
+}
+
+void ProcessImage::log(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  if (log_.size() < kMaxPendingLogBytes) {
+    log_ += "[" + std::to_string(info_.pid) + ", 0]: " + line + "\n";
+  }
+}
+
+void ProcessImage::end() {
+  {
+    const std::lock_guard lock(mutex_);
+    status_.end_time = epoch_nanoseconds();
+  }
+  run_->request(&Requests::images);
+}
+
+}  // namespace hpcsample::output

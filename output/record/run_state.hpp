@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "output/record/settings.hpp"
+
+namespace hpcsample::output {
+
+/// What the writer's thread is asked to do.
+struct Requests {
+  bool images = false;  ///< Some began, ended or learned their rank.
+  bool memory = false;  ///< Trees or traces have passed their limit.
+  bool checkpoint = false;
+  bool stop = false;
+};
+
+/// What the recorders of one run share with its writer. The writer holds its lock only to wait.
+class RunState {
+ public:
+  RunState(RecordSettings record_settings, std::vector<MetricSpec> metric_specs)
+      : settings(std::move(record_settings)), metrics(std::move(metric_specs)) {}
+
+  void request(bool Requests::*what);
+  /// Waits for a request. Those that can wait do so until `not_before`, so that they come in
+  /// batches.
+  Requests await_requests(std::chrono::steady_clock::time_point not_before,
+                          std::chrono::steady_clock::time_point deadline);
+
+  void count_tree_bytes(std::int64_t change);
+  void count_trace_records(std::int64_t change);
+  [[nodiscard]] bool trees_over_limit() const;
+  [[nodiscard]] bool traces_over_limit() const;
+
+  const RecordSettings settings;
+  const std::vector<MetricSpec> metrics;
+
+ private:
+  std::atomic<std::int64_t> tree_bytes_ = 0;
+  std::atomic<std::int64_t> trace_records_ = 0;
+  std::mutex mutex_;
+  std::condition_variable requested_;
+  Requests requests_;
+  bool batching_ = false;
+};
+
+std::string host_name();
+
+std::uint64_t epoch_nanoseconds(
+    std::chrono::system_clock::time_point time = std::chrono::system_clock::now());
+
+}  // namespace hpcsample::output

@@ -1,0 +1,202 @@
+#include "output/record/thread_profile.hpp"
+
+#include <algorithm>
+
+namespace hpcsample::output {
+namespace {
+
+constexpr double kPeriodsInAGap = 5;
+
+double sampling_period(const std::vector<MetricSpec>& metrics) {
+  return !metrics.empty() && metrics[0].requested_hertz > 0 ? 1 / metrics[0].requested_hertz : 0;
+}
+
+std::size_t wall_time_metric(const std::vector<MetricSpec>& metrics) {
+  return std::find_if(metrics.begin(), metrics.end(),
+                      [](const MetricSpec& metric) { return metric.name == "REALTIME"; }) -
+         metrics.begin();
+}
+
+}  // namespace
+
+/// Holds the lock, and afterwards tells the run how the tree's memory changed.
+class ThreadProfile::Change {
+ public:
+  explicit Change(ThreadProfile& profile)
+      : profile_(profile), lock_(profile.mutex_), bytes_(profile.tree_.bytes()) {
+    ++profile.tally_.changes;
+  }
+  Change(const Change&) = delete;
+  ~Change() {
+    const auto growth = static_cast<std::int64_t>(profile_.tree_.bytes() - bytes_);
+    if (growth != 0) profile_.run_.count_tree_bytes(growth);
+  }
+
+ private:
+  ThreadProfile& profile_;
+  std::lock_guard<std::mutex> lock_;
+  std::size_t bytes_;
+};
+
+ThreadProfile::ThreadProfile(RunState& run, std::uint32_t number)
+    : run_(run),
+      number_(number),
+      period_(sampling_period(run.metrics)),
+      wall_metric_(wall_time_metric(run.metrics)),
+      tree_(run.metrics.size(), run.settings.retain_recursion) {
+  tally_.metrics.resize(run.metrics.size());
+}
+
+ThreadProfile::~ThreadProfile() { release(); }
+
+void ThreadProfile::begin_thread(const ThreadInfo& thread) {
+  const Change change(*this);
+  if (tally_.statistics.threads++ == 0) {
+    tally_.first_thread = thread;
+    trace_gap(epoch_nanoseconds());
+  } else if (tally_.first_thread.core != thread.core) {
+    tally_.first_thread.core.reset();
+  }
+  tally_.running = true;
+}
+
+void ThreadProfile::end_thread() {
+  const Change change(*this);
+  trace_gap(epoch_nanoseconds());
+  tally_.running = false;
+}
+
+bool ThreadProfile::usable(const MetricValue& value) const {
+  return value.metric < tally_.metrics.size() && value.value > 0 && value.value < kMaxValue;
+}
+
+void ThreadProfile::add(const Sample& sample) {
+  const Change change(*this);
+  const std::uint32_t leaf = tree_.insert(sample.path);
+  const bool waiting = !sample.waiting_in.empty();
+  double seconds = 0;
+  for (const MetricValue& value : sample.values) {
+    if (!usable(value)) continue;
+    tree_.add_value(leaf, value.metric, value.value);
+    MetricTally& metric = tally_.metrics[value.metric];
+    metric.total += value.value;
+    ++metric.samples;
+    if (!waiting) {
+      metric.running_sum += value.value;
+      metric.running_squares += value.value * value.value;
+    } else if (value.metric == wall_metric_) {
+      tree_.add_wait(leaf, sample.waiting_in, value.value);
+    }
+    if (run_.metrics[value.metric].kind == MetricKind::kTime) {
+      seconds = std::max(seconds, value.value);
+    }
+  }
+  if (sample.counted) {
+    SamplingStatistics& statistics = tally_.statistics;
+    ++statistics.samples_by_end[raw(sample.path.end)];
+    statistics.scanned += sample.path.scanned ? 1 : 0;
+    statistics.frames += sample.path.frames.size();
+  }
+  if (sample.time && run_.settings.trace) {
+    trace_sample(leaf, epoch_nanoseconds(*sample.time), seconds, waiting);
+  }
+}
+
+void ThreadProfile::add_unsampled(std::span<const MetricValue> values) {
+  const Change change(*this);
+  for (const MetricValue& value : values) {
+    if (!usable(value)) continue;
+    tree_.add_value(tree_.placeholder(TreeData::kWhole), value.metric, value.value);
+    tally_.metrics[value.metric].total += value.value;
+  }
+}
+
+void ThreadProfile::add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
+                             std::uint64_t looks) {
+  const Change change(*this);
+  tally_.statistics.held += std::max(held, {});
+  tally_.statistics.covered += std::max(covered, {});
+  tally_.statistics.looks += looks;
+}
+
+void ThreadProfile::add_lost(std::uint64_t samples) {
+  const Change change(*this);
+  tally_.statistics.lost += samples;
+}
+
+void ThreadProfile::mark_multiplexed(std::size_t metric) {
+  const Change change(*this);
+  tally_.metrics.at(metric).multiplexed = true;
+}
+
+/// A long pause between records is a gap unless a wait fills it, or the later sample's weight
+/// shows that the rate was merely lowered.
+void ThreadProfile::trace_sample(std::uint32_t node, std::uint64_t time, double seconds,
+                                 bool waiting) {
+  if (last_running_ != 0 && time > last_running_ && period_ > 0) {
+    const double pause = static_cast<double>(time - last_running_) * 1e-9;
+    if (pause > kPeriodsInAGap * period_ && seconds < pause / 2) {
+      trace_gap(last_running_ + static_cast<std::uint64_t>(period_ * 1e9));
+    }
+  }
+  push_trace(time, node);
+  last_running_ = waiting ? 0 : std::max(time, last_running_);
+}
+
+void ThreadProfile::trace_gap(std::uint64_t time) {
+  last_running_ = 0;
+  if (run_.settings.trace && run_.settings.version == FileVersion::k4) {
+    push_trace(time, tree_.placeholder(TreeData::kNoActivity));
+  }
+}
+
+void ThreadProfile::push_trace(std::uint64_t time, std::uint32_t node) {
+  trace_.push_back({time, tree_.retain(node)});
+  run_.count_trace_records(1);
+}
+
+std::vector<TraceEntry> ThreadProfile::take_trace() {
+  run_.count_trace_records(-static_cast<std::int64_t>(trace_.size()));
+  return std::exchange(trace_, {});
+}
+
+ThreadTally ThreadProfile::tally() const {
+  const std::lock_guard lock(mutex_);
+  return tally_;
+}
+
+template <typename Item>
+void ThreadProfile::copy_in_slices(const std::vector<Item>& from, std::vector<Item>& to) {
+  constexpr std::size_t kSlice = 65536 / sizeof(Item);
+  for (std::size_t at = 0; at < to.size(); at += kSlice) {
+    const std::lock_guard lock(mutex_);
+    std::copy_n(&from[at], std::min(kSlice, to.size() - at), &to[at]);
+  }
+}
+
+ThreadSnapshot ThreadProfile::copy() {
+  const TreeData& tree = tree_.data();
+  std::unique_lock lock(mutex_);
+  ThreadSnapshot snapshot{tally_,
+                          {.metrics = tree.metrics, .first_id = tree.first_id, .waits = tree.waits},
+                          take_trace()};
+  const std::size_t nodes = tree.nodes.size();
+  lock.unlock();
+  snapshot.tree.nodes.resize(nodes);
+  copy_in_slices(tree.nodes, snapshot.tree.nodes);
+  // Counted after the nodes are copied, so that every row they name is there.
+  lock.lock();
+  const std::size_t values = tree.values.size();
+  lock.unlock();
+  snapshot.tree.values.resize(values);
+  copy_in_slices(tree.values, snapshot.tree.values);
+  return snapshot;
+}
+
+ThreadSnapshot ThreadProfile::release() {
+  const std::lock_guard lock(mutex_);
+  run_.count_tree_bytes(-static_cast<std::int64_t>(tree_.bytes()));
+  return {tally_, tree_.release(), take_trace()};
+}
+
+}  // namespace hpcsample::output
