@@ -32,6 +32,14 @@ class UniqueFd {
   int fd_ = -1;
 };
 
+struct Pipe {
+  UniqueFd reading;
+  UniqueFd writing;
+};
+
+/// Close-on-exec. Throws Error.
+Pipe make_pipe(int flags = 0);
+
 /// Read-only and close-on-exec. Empty on failure, with errno set.
 UniqueFd open_for_reading(const std::string& path);
 
@@ -40,6 +48,9 @@ std::optional<std::string> read_file(const std::string& path);
 
 /// Nothing on failure, with errno set.
 std::optional<std::string> read_link(const std::string& path);
+
+/// The executable file that a shell would run for `word`.
+std::optional<std::string> find_program(const std::string& word);
 
 /// False on failure, with errno set.
 bool write_all(int fd, std::string_view bytes);

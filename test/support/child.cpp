@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <thread>
 
@@ -51,14 +50,12 @@ std::string captured(const UniqueFd& file) {
 
 Child::Child(const Command& command, const Launch& launch)
     : out_(capture_file()), err_(capture_file()) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error::from_errno("make a pipe", errno);
-  const UniqueFd reading(ends[0]);
-  input_.reset(ends[1]);
+  Pipe input = make_pipe();
+  input_ = std::move(input.writing);
   pid_ = fork();
   if (pid_ < 0) throw Error::from_errno("fork", errno);
   if (pid_ == 0) {
-    dup2(reading.get(), STDIN_FILENO);
+    dup2(input.reading.get(), STDIN_FILENO);
     dup2(out_.get(), STDOUT_FILENO);
     dup2(err_.get(), STDERR_FILENO);
     become(command, launch);

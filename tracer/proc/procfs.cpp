@@ -31,7 +31,8 @@ std::vector<std::string> read_nul_separated(const std::string& path) {
   return words;
 }
 
-/// For kernels built without the `children` file.
+bool kernel_lists_children() { return access("/proc/thread-self/children", R_OK) == 0; }
+
 std::vector<pid_t> children_by_search(pid_t pid) {
   std::vector<pid_t> children;
   for (const pid_t candidate : numbered_entries("/proc")) {
@@ -66,9 +67,19 @@ bool TaskStatus::discards(int signal) const {
   return ignored.has(signal) || (ignored_by_default && !caught.has(signal));
 }
 
+bool TaskStatus::has_deliverable_signal() const {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (pending.has(signal) && !blocked.has(signal)) return true;
+  }
+  return false;
+}
+
 TaskStatus parse_status(std::string_view text) {
   const auto number = [&](std::string_view heading, int column = 0) {
     return parse_integer<std::uint32_t>(status_field(text, heading, column)).value_or(0);
+  };
+  const auto count = [&](std::string_view heading) {
+    return parse_integer<std::uint64_t>(status_field(text, heading)).value_or(0);
   };
   const auto bits = [&](std::string_view heading) {
     return parse_integer<std::uint64_t>(status_field(text, heading), 16).value_or(0);
@@ -84,10 +95,13 @@ TaskStatus parse_status(std::string_view text) {
           .real_gid = number("\nGid:\t"),
           .effective_gid = number("\nGid:\t", 1),
           .pending = SignalSet(bits("\nSigPnd:\t") | bits("\nShdPnd:\t")),
+          .blocked = SignalSet(bits("\nSigBlk:\t")),
           .ignored = SignalSet(bits("\nSigIgn:\t")),
           .caught = SignalSet(bits("\nSigCgt:\t")),
           .permitted_capabilities = bits("\nCapPrm:\t"),
           .effective_capabilities = bits("\nCapEff:\t"),
+          .sleeps = count("\nvoluntary_ctxt_switches:\t"),
+          .preemptions = count("\nnonvoluntary_ctxt_switches:\t"),
           .no_new_privileges = number("\nNoNewPrivs:\t") != 0,
           .seccomp = number("\nSeccomp:\t") != 0,
           .kernel_thread = number("\nKthread:\t") != 0};
@@ -101,14 +115,23 @@ std::optional<TaskStatus> read_status(pid_t tid) {
 
 std::vector<pid_t> list_threads(pid_t pid) { return numbered_entries(proc_path(pid, "task")); }
 
+std::vector<int> list_descriptors(pid_t pid) { return numbered_entries(proc_path(pid, "fd")); }
+
 std::vector<pid_t> list_children(pid_t pid) {
-  if (access("/proc/thread-self/children", R_OK) != 0) return children_by_search(pid);
+  if (!kernel_lists_children()) return children_by_search(pid);
   std::vector<pid_t> children;
   for (const pid_t tid : list_threads(pid)) {
-    const std::string text = read_file(task_path(pid, tid, "children")).value_or("");
-    for (const std::string_view word : split(text, ' ')) {
-      if (const auto child = parse_integer<pid_t>(word)) children.push_back(*child);
-    }
+    for (const pid_t child : list_children(pid, tid)) children.push_back(child);
+  }
+  return children;
+}
+
+std::vector<pid_t> list_children(pid_t pid, pid_t tid) {
+  const auto text = read_file(task_path(pid, tid, "children"));
+  std::vector<pid_t> children;
+  if (!text) return kernel_lists_children() ? children : children_by_search(pid);
+  for (const std::string_view word : split(*text, ' ')) {
+    if (const auto child = parse_integer<pid_t>(word)) children.push_back(*child);
   }
   return children;
 }

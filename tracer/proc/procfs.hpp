@@ -37,10 +37,13 @@ struct TaskStatus {
   gid_t real_gid = 0;
   gid_t effective_gid = 0;
   SignalSet pending;  ///< For the thread or its process.
+  SignalSet blocked;
   SignalSet ignored;
   SignalSet caught;
   std::uint64_t permitted_capabilities = 0;
   std::uint64_t effective_capabilities = 0;
+  std::uint64_t sleeps = 0;
+  std::uint64_t preemptions = 0;
   bool no_new_privileges = false;
   bool seccomp = false;
   bool kernel_thread = false;
@@ -48,6 +51,7 @@ struct TaskStatus {
   [[nodiscard]] bool is_dead() const { return state == 'Z' || state == 'X'; }
   /// Whether the kernel would discard `signal` if the task were not traced.
   [[nodiscard]] bool discards(int signal) const;
+  [[nodiscard]] bool has_deliverable_signal() const;
 };
 
 TaskStatus parse_status(std::string_view text);
@@ -56,6 +60,9 @@ std::optional<TaskStatus> read_status(pid_t tid);
 /// The leader comes first. Empty if the process is gone.
 std::vector<pid_t> list_threads(pid_t pid);
 std::vector<pid_t> list_children(pid_t pid);
+/// Those that one thread has started.
+std::vector<pid_t> list_children(pid_t pid, pid_t tid);
+std::vector<int> list_descriptors(pid_t pid);
 /// Parents come before their children; `pid` itself is not included.
 std::vector<pid_t> list_descendants(pid_t pid);
 

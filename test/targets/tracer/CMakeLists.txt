@@ -1,0 +1,23 @@
+# One small program a hazard. The flags are fixed, whatever the build type.
+function(tracer_target name source)
+  add_executable(${name} ${source})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(${name} PRIVATE -O1 -g -U_FORTIFY_SOURCE -fno-optimize-sibling-calls -Wall
+                         $<$<BOOL:${HPCSAMPLE_WERROR}>:-Werror> ${ARGN})
+  target_link_options(${name} PRIVATE -pthread ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
+  add_dependencies(tracer_targets ${name})
+endfunction()
+
+add_custom_target(tracer_targets)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/(leak|exit_32_bit)\\.c$")
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  tracer_target(${name} "${source}")
+endforeach()
+tracer_target(known_times_static known_times.c -static)
+tracer_target(blocked_frame_pointers blocked.c -fno-omit-frame-pointer)
+tracer_target(leak leak.c -fsanitize=address)
+tracer_target(exit_32_bit exit_32_bit.c -m32 -nostdlib -static -fno-pie -fno-stack-protector)
+set_target_properties(exit_32_bit PROPERTIES LINK_OPTIONS "-m32;-nostdlib;-static")

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "fnbounds/base/address.hpp"
+#include "fnbounds/base/file.hpp"
+
+namespace hpcsample::tracer {
+
+using Clock = std::chrono::steady_clock;
+using Nanos = std::chrono::nanoseconds;
+
+inline timespec to_timespec(Nanos time) {
+  return {time.count() / std::nano::den, time.count() % std::nano::den};
+}
+
+struct SystemCall {
+  long number = -1;  ///< Negative outside a call, as in a page fault.
+  std::array<std::uint64_t, 6> args{};
+
+  friend bool operator==(const SystemCall&, const SystemCall&) = default;
+};
+
+/// The scheduler's account of one thread.
+struct Schedule {
+  Nanos cpu{};              ///< Exact unless the thread is on a CPU; then up to a tick old.
+  Nanos queued{};           ///< Waiting for a CPU. A wait is added when it ends.
+  std::uint64_t turns = 0;  ///< While this stands still, a sleeping thread has not moved.
+};
+
+struct Activity {
+  enum class Kind : std::uint8_t {
+    kRunning,  ///< On a CPU or waiting for one.
+    kBlocked,
+    kHidden,  ///< Blocked, but it is not dumpable and the kernel does not say where.
+    kExiting,
+  };
+  Kind kind = Kind::kExiting;
+  SystemCall call;
+  RuntimeAddr sp{};
+  RuntimeAddr pc{};
+  bool open_to_us = true;  ///< False if the thread could not be seized anew.
+};
+
+Activity parse_activity(std::string_view text);
+
+/// How many more descriptors the probes may keep open between reads.
+using DescriptorBudget = std::atomic<long>;
+
+/// Reads a thread's state from /proc without disturbing it.
+class ThreadProbe {
+ public:
+  ThreadProbe(pid_t pid, pid_t tid, DescriptorBudget& budget)
+      : pid_(pid), tid_(tid), budget_(budget) {}
+  ThreadProbe(const ThreadProbe&) = delete;
+  ThreadProbe& operator=(const ThreadProbe&) = delete;
+  ~ThreadProbe() { close_files(); }
+
+  /// Also works on a zombie. Nothing once the thread has been reaped.
+  std::optional<Schedule> schedule();
+  Activity activity();
+  /// The CPU on which it last ran.
+  std::optional<int> cpu();
+  /// How often it has gone to sleep, stops included.
+  [[nodiscard]] std::uint64_t sleeps() const;
+  /// Leaves the descriptors to threads that are read more often.
+  void close_files();
+
+ private:
+  std::optional<std::string_view> read(UniqueFd& kept, std::string_view name,
+                                       std::span<char> buffer);
+  [[nodiscard]] std::optional<Schedule> schedule_without_schedstat() const;
+
+  pid_t pid_;
+  pid_t tid_;
+  DescriptorBudget& budget_;
+  UniqueFd schedstat_;
+  UniqueFd syscall_;
+  UniqueFd stat_;
+};
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,44 @@
+#include "tracer/ptrace/tracee.hpp"
+
+#include <sys/ptrace.h>
+
+#include <cerrno>
+
+namespace hpcsample::tracer {
+
+int Tracee::seize() const {
+  // Without TRACESYSGOOD, our death during a system-call stop would kill the program with SIGTRAP.
+  constexpr long kOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                            PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+  return ptrace(PTRACE_SEIZE, tid_, nullptr, kOptions) == 0 ? 0 : errno;
+}
+
+bool Tracee::interrupt() const { return ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr) == 0; }
+void Tracee::resume(int signal) const { ptrace(PTRACE_CONT, tid_, nullptr, long{signal}); }
+
+void Tracee::resume_to_call(int signal) const {
+  ptrace(PTRACE_SYSCALL, tid_, nullptr, long{signal});
+}
+
+void Tracee::listen() const { ptrace(PTRACE_LISTEN, tid_, nullptr, nullptr); }
+bool Tracee::detach(int signal) const {
+  return ptrace(PTRACE_DETACH, tid_, nullptr, long{signal}) == 0;
+}
+
+std::optional<Registers> Tracee::registers() const {
+  Registers registers;
+  if (ptrace(PTRACE_GETREGS, tid_, nullptr, &registers.user) != 0) return std::nullopt;
+  return registers;
+}
+
+void Tracee::set_registers(const Registers& registers) const {
+  ptrace(PTRACE_SETREGS, tid_, nullptr, &registers.user);
+}
+
+pid_t Tracee::former_tid() const {
+  unsigned long message = 0;
+  return ptrace(PTRACE_GETEVENTMSG, tid_, nullptr, &message) == 0 ? static_cast<pid_t>(message)
+                                                                  : tid_;
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "tracer/ptrace/x86_64.hpp"
+
+namespace hpcsample::tracer {
+
+/// The ptrace requests for one thread. All must come from the thread that seized it.
+///
+/// SIGKILL can take a thread out of any stop, so every request may fail. Its death is then reported
+/// like any other, which is why most of these return nothing.
+class Tracee {
+ public:
+  explicit Tracee(pid_t tid) : tid_(tid) {}
+
+  /// Traces it and all that it starts, without stopping it. Returns 0 or an errno.
+  [[nodiscard]] int seize() const;
+  bool interrupt() const;
+  void resume(int signal = 0) const;
+  /// Resumes it until it next enters or leaves a system call.
+  void resume_to_call(int signal = 0) const;
+  /// Leaves it in its job stop, to be reported again at SIGCONT.
+  void listen() const;
+  bool detach(int signal = 0) const;
+
+  [[nodiscard]] std::optional<Registers> registers() const;
+  void set_registers(const Registers& registers) const;
+  /// At an exec stop: the id that the thread had before it took its leader's.
+  [[nodiscard]] pid_t former_tid() const;
+
+ private:
+  pid_t tid_;
+};
+
+}  // namespace hpcsample::tracer

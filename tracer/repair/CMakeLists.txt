@@ -1,0 +1,1 @@
+hpcsample_library(repair USES base proc ptrace capture)

@@ -1,0 +1,164 @@
+#include "tracer/repair/call_repair.hpp"
+
+#include <cerrno>
+
+namespace hpcsample::tracer {
+namespace {
+
+/// A timer is this late on any busy machine, so it is not worth staying for.
+constexpr std::chrono::milliseconds kNegligibleStretch{2};
+
+/// ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK, which only tracers see.
+bool is_restart_code(long result) { return result <= -512 && result >= -516 && result != -515; }
+
+bool is_interruption(long result) { return result == -EINTR || is_restart_code(result); }
+
+}  // namespace
+
+bool CallRepair::may_be_cut(const Registers& registers) {
+  if (!registers.is_leaving_call()) return false;
+  const SystemCall call = registers.call();
+  if (registers.result() > 0) return can_be_cut_short(call);
+  const WaitKind kind = wait_kind(call);
+  return is_interruption(registers.result()) && kind != WaitKind::kExact &&
+         kind != WaitKind::kFinal;
+}
+
+void CallRepair::on_disturbance(const Caller& caller, const Registers& registers,
+                                const CallHistory& history) {
+  if (active() || !may_be_cut(registers)) return;
+  *this = {};
+  cut_ = registers;
+  if (registers.result() > 0) {
+    begin_transfer(caller, history);
+  } else {
+    begin_wait(caller, history);
+  }
+}
+
+void CallRepair::begin_transfer(const Caller& caller, const CallHistory& history) {
+  done_ = cut_.result();
+  remainder_ = remainder_of(cut_.call(), static_cast<std::uint64_t>(done_), caller);
+  if (!remainder_) return;
+  const std::optional<Timeout> timeout = timeout_of(cut_.call(), caller);
+  if (history.slept && !history.woken_early) {
+    const bool timed_out = timeout && Clock::now() >= history.slept->earliest + timeout->length;
+    // A wait with no count to judge by has ended by itself, if nothing woke it.
+    if (timed_out || remainder_->tally == Remainder::Tally::kKeep) return;
+  }
+  start_clock(timeout, history);
+  if (!expired()) arm(Tracee(caller.tid), remainder_->call);
+}
+
+void CallRepair::begin_wait(const Caller& caller, const CallHistory& history) {
+  start_clock(timeout_of(cut_.call(), caller), history);
+  arm(Tracee(caller.tid), cut_.call());
+}
+
+void CallRepair::start_clock(const std::optional<Timeout>& timeout, const CallHistory& history) {
+  if (!timeout) return;
+  // A thread found running had only just entered the call. Otherwise take the latest moment at
+  // which it can have begun: a timeout must never be early.
+  const auto began = history.slept && history.woken_early ? history.slept->latest : Clock::now();
+  timeout_ = timeout->length;
+  expiry_ = began + timeout_;
+  expiry_result_ = timeout->result;
+}
+
+void CallRepair::on_real_interruption(Tracee tracee, const Registers& registers) {
+  if (std::exchange(phase_, Phase::kIdle) == Phase::kArmed) {
+    const long result = remainder_ ? done_ : cut_.result();
+    // The kernel needs a restart code intact, to choose between EINTR and SA_RESTART.
+    tracee.set_registers(is_restart_code(result) ? cut_ : cut_.returning(result));
+  } else if (may_be_cut(registers) && !is_restart_code(registers.result())) {
+    tracee.set_registers(registers.returning(registers.result()));
+  }
+}
+
+void CallRepair::on_call_stop(const Caller& caller) {
+  const Tracee tracee(caller.tid);
+  if (phase_ == Phase::kArmed) {
+    const bool needs_us = remainder_ || expiry_ || wait_kind(cut_.call()) != WaitKind::kFragile;
+    phase_ = needs_us ? Phase::kInCall : Phase::kIdle;
+    interrupted_for_expiry_ = false;
+    if (expiry_) stretch_ = Clock::now() + timeout_ - *expiry_;
+    return;
+  }
+  const auto registers = active() ? tracee.registers() : std::nullopt;
+  if (!registers) {
+    phase_ = Phase::kIdle;
+  } else if (remainder_) {
+    continue_transfer(caller, registers->result());
+  } else {
+    continue_wait(tracee, registers->result());
+  }
+}
+
+void CallRepair::continue_transfer(const Caller& caller, long result) {
+  const Tracee tracee(caller.tid);
+  const Remainder::Tally tally = remainder_->tally;
+  if (result > 0 && tally != Remainder::Tally::kKeep) {
+    done_ = tally == Remainder::Tally::kAdd ? done_ + result : result;
+    const bool timed_out = expired();
+    // A socket's timeout measures a lack of progress; an event wait's covers the whole call.
+    if (expiry_ && !given_up_ && wait_kind(cut_.call()) == WaitKind::kDescriptor &&
+        tally == Remainder::Tally::kAdd && !timed_out) {
+      expiry_ = Clock::now() + timeout_;
+    }
+    remainder_ = remainder_of(cut_.call(), static_cast<std::uint64_t>(done_), caller);
+  } else if (!is_interruption(result)) {
+    remainder_.reset();
+  }
+  if (remainder_ && !expired()) {
+    arm(tracee, remainder_->call);
+  } else {
+    finish(tracee, done_);
+  }
+}
+
+void CallRepair::continue_wait(Tracee tracee, long result) {
+  const SystemCall call = cut_.call();
+  if (is_interruption(result) && expiry_) {
+    if (expired()) {
+      finish(tracee, expiry_result_);
+    } else {
+      arm(tracee, call);
+    }
+    return;
+  }
+  // If it was cut once more, the stop for the signal that did it comes next and judges it afresh.
+  phase_ = Phase::kIdle;
+  const long corrected = result_after_restart(call, result);
+  if (corrected != result) finish(tracee, corrected);
+}
+
+void CallRepair::arm(Tracee tracee, const SystemCall& call) {
+  tracee.set_registers(cut_.calling(call));
+  phase_ = Phase::kArmed;
+}
+
+void CallRepair::finish(Tracee tracee, long result) {
+  tracee.set_registers(cut_.returning(result));
+  phase_ = Phase::kIdle;
+}
+
+bool CallRepair::must_finish() const {
+  if (!active()) return false;
+  return remainder_ || phase_ == Phase::kArmed || interrupted_for_expiry_ ||
+         (!given_up_ && stretch_ > kNegligibleStretch);
+}
+
+std::optional<Clock::time_point> CallRepair::deadline() const {
+  return phase_ == Phase::kInCall && !interrupted_for_expiry_ ? expiry_ : std::nullopt;
+}
+
+void CallRepair::enforce_deadline(Tracee tracee) {
+  tracee.interrupt();
+  interrupted_for_expiry_ = true;
+}
+
+void CallRepair::give_up() {
+  if (active() && !std::exchange(given_up_, true) && remainder_) expiry_ = Clock::now();
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,257 @@
+#include "tracer/repair/transfers.hpp"
+
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <climits>
+#include <vector>
+
+namespace hpcsample::tracer {
+namespace {
+
+using DescriptorKind = Descriptor::Kind;
+using Rest = std::optional<Remainder>;
+
+/// The kernel moves no more than this in one call.
+constexpr std::uint64_t kLongestTransfer = 0x7ffff000;
+constexpr std::uint64_t kUringWaits = 1;
+
+struct Piece {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+
+/// The buffers of any of the read, write, receive and send calls.
+struct Buffers {
+  std::vector<Piece> pieces;
+  std::uint64_t flags = 0;  ///< MSG_*
+  bool has_control = false;
+
+  /// What is left of the buffer that holds byte `done`.
+  [[nodiscard]] std::optional<Piece> after(std::uint64_t done) const {
+    if (done >= kLongestTransfer) return std::nullopt;
+    const std::uint64_t allowed = kLongestTransfer - done;
+    for (const Piece& piece : pieces) {
+      if (done < piece.size)
+        return Piece{piece.address + done, std::min(piece.size - done, allowed)};
+      done -= piece.size;
+    }
+    return std::nullopt;
+  }
+};
+
+std::vector<Piece> read_vector(const Caller& caller, std::uint64_t address, std::uint64_t count) {
+  static_assert(sizeof(Piece) == sizeof(iovec));
+  std::vector<Piece> pieces(std::min<std::uint64_t>(count, IOV_MAX));
+  const auto bytes = std::as_writable_bytes(std::span(pieces));
+  pieces.resize(caller.memory.read(caller.tid, RuntimeAddr{address}, bytes) / sizeof(Piece));
+  return pieces;
+}
+
+Buffers message_buffers(const Caller& caller, std::uint64_t address, std::uint64_t flags) {
+  const msghdr header = caller.read<msghdr>(address).value_or(msghdr{});
+  return {read_vector(caller, reinterpret_cast<std::uint64_t>(header.msg_iov), header.msg_iovlen),
+          flags, header.msg_control != nullptr};
+}
+
+Buffers buffers_of(const SystemCall& call, const Caller& caller) {
+  const auto& args = call.args;
+  switch (call.number) {
+    case SYS_readv:
+    case SYS_writev:
+    case SYS_preadv:
+    case SYS_pwritev:
+      return {read_vector(caller, args[1], args[2])};
+    case SYS_preadv2:
+    case SYS_pwritev2:
+      return {read_vector(caller, args[1], args[2]),
+              (args[5] & RWF_NOWAIT) != 0 ? std::uint64_t{MSG_DONTWAIT} : 0};
+    case SYS_recvmsg:
+    case SYS_sendmsg:
+      return message_buffers(caller, args[1], args[2]);
+    case SYS_recvfrom:
+    case SYS_sendto:
+      return {{{args[1], args[2]}}, args[3]};
+    default:
+      return {{{args[1], args[2]}}};
+  }
+}
+
+Rest rest_of_write(const SystemCall& call, std::uint64_t done, const Caller& caller) {
+  const Buffers buffers = buffers_of(call, caller);
+  const auto piece = buffers.after(done);
+  if (!piece || (buffers.flags & (MSG_DONTWAIT | MSG_OOB)) != 0) return std::nullopt;
+  const std::uint64_t fd = call.args[0];
+  const Descriptor to = caller.descriptor(fd);
+  if (to.nonblocking || to.failed) return std::nullopt;
+  const bool unknown = to.kind == DescriptorKind::kUnknown;
+  const bool socket_call = call.number == SYS_sendto || call.number == SYS_sendmsg;
+  if (to.kind == DescriptorKind::kStreamSocket || (unknown && socket_call)) {
+    // A send that has made progress raises no SIGPIPE, and earns one zero-copy completion.
+    const std::uint64_t flags = (buffers.flags | MSG_NOSIGNAL) & ~(MSG_ZEROCOPY | MSG_FASTOPEN);
+    return Remainder{{SYS_sendto, {fd, piece->address, piece->size, flags}}};
+  }
+  const bool appends = call.number == SYS_write || call.number == SYS_writev;
+  if (to.kind == DescriptorKind::kPipe || to.kind == DescriptorKind::kTerminal ||
+      to.kind == DescriptorKind::kGenerator ||
+      (unknown && appends && !caller.has_file_size_limit())) {
+    return Remainder{{SYS_write, {fd, piece->address, piece->size}}};
+  }
+  return std::nullopt;
+}
+
+Rest rest_of_read(const SystemCall& call, std::uint64_t done, const Caller& caller) {
+  const Buffers buffers = buffers_of(call, caller);
+  const auto piece = buffers.after(done);
+  if (!piece || (buffers.flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE)) != 0) return std::nullopt;
+  const std::uint64_t fd = call.args[0];
+  const Descriptor from = caller.descriptor(fd);
+  if (from.kind == DescriptorKind::kGenerator) {
+    return Remainder{{SYS_read, {fd, piece->address, piece->size}}};
+  }
+  const std::uint64_t wanted = (buffers.flags & MSG_WAITALL) != 0 ? UINT64_MAX : from.low_water;
+  if (done >= wanted || from.nonblocking || from.failed) return std::nullopt;
+  const std::uint64_t size = std::min(piece->size, wanted - done);
+  if (from.kind == DescriptorKind::kTerminal)
+    return Remainder{{SYS_read, {fd, piece->address, size}}};
+  if (from.kind != DescriptorKind::kStreamSocket) return std::nullopt;
+  if ((buffers.flags & MSG_PEEK) != 0) {
+    // A local socket's peek returns what there is, whatever the flags say.
+    if (from.peer_closed || from.local) return std::nullopt;
+    return Remainder{call, Remainder::Tally::kReplace};
+  }
+  // A plain receive would drop descriptors sent along; a short count loses nothing.
+  if (buffers.has_control && from.local) return std::nullopt;
+  return Remainder{{SYS_recvfrom, {fd, piece->address, size, buffers.flags}}};
+}
+
+/// sendfile, splice and copy_file_range, which advance their own offsets.
+Rest rest_of_copy(SystemCall call, std::uint64_t done, const Caller& caller) {
+  const bool is_sendfile = call.number == SYS_sendfile;
+  std::uint64_t& size = call.args[is_sendfile ? 3 : 4];
+  size = std::min(size, kLongestTransfer);
+  if (done >= size) return std::nullopt;
+  size -= done;
+  const Descriptor to = caller.descriptor(call.args[is_sendfile ? 0 : 2]);
+  const bool takes_all =
+      (to.kind == DescriptorKind::kStreamSocket && !to.nonblocking && !to.failed) ||
+      (to.kind == DescriptorKind::kFile && !caller.has_file_size_limit()) ||
+      to.kind == DescriptorKind::kOther;
+  if (!takes_all) return std::nullopt;
+  // Once it has moved something, splice does not wait for the pipe to fill again.
+  if (call.number == SYS_splice) call.args[5] |= SPLICE_F_NONBLOCK;
+  return Remainder{call};
+}
+
+Rest rest_of_batch(SystemCall call, std::uint64_t done, const Caller& caller) {
+  auto& args = call.args;
+  const std::uint64_t count = std::min<std::uint64_t>(static_cast<unsigned>(args[2]), IOV_MAX);
+  if (done >= count || (args[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) != 0) return std::nullopt;
+  const Descriptor socket = caller.descriptor(args[0]);
+  if (socket.nonblocking || socket.failed || !socket.is_socket()) return std::nullopt;
+  args[1] += done * sizeof(mmsghdr);
+  args[2] = count - done;
+  if (call.number == SYS_recvmmsg) {
+    const auto time_left = caller.read<timespec>(args[4]);
+    if (time_left && time_left->tv_sec == 0 && time_left->tv_nsec == 0) return std::nullopt;
+    return Remainder{call};
+  }
+  // Finishing a message that was cut in two would mean editing its msg_len.
+  const std::uint64_t last = args[1] - sizeof(mmsghdr);
+  const auto sent = caller.read<mmsghdr>(last);
+  if (!sent || message_buffers(caller, last, 0).after(sent->msg_len)) return std::nullopt;
+  return Remainder{call};
+}
+
+Rest rest_of_random(const SystemCall& call, std::uint64_t done) {
+  const auto piece = Buffers{{{call.args[0], call.args[1]}}}.after(done);
+  if (!piece) return std::nullopt;
+  return Remainder{{SYS_getrandom, {piece->address, piece->size, call.args[2]}}};
+}
+
+Rest rest_of_events(SystemCall call, std::uint64_t done) {
+  if (done >= call.args[1]) return std::nullopt;
+  call.args[1] -= done;
+  call.args[2] -= done;
+  call.args[3] += done * sizeof(io_event);
+  return Remainder{call};
+}
+
+/// io_uring_enter returns what it submitted even if its wait was cut.
+Rest rest_of_submission(SystemCall call, std::uint64_t done) {
+  const bool waits = (call.args[3] & kUringWaits) != 0 && static_cast<unsigned>(call.args[2]) > 0;
+  if (!waits || done != static_cast<unsigned>(call.args[1])) return std::nullopt;
+  call.args[1] = 0;
+  return Remainder{call, Remainder::Tally::kKeep};
+}
+
+enum class Family : std::uint8_t { kNone, kWrite, kRead, kCopy, kBatch, kRandom, kEvents, kRing };
+
+Family family_of(long number) {
+  switch (number) {
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+    case SYS_sendto:
+    case SYS_sendmsg:
+      return Family::kWrite;
+    case SYS_read:
+    case SYS_readv:
+    case SYS_pread64:
+    case SYS_preadv:
+    case SYS_preadv2:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+      return Family::kRead;
+    case SYS_sendfile:
+    case SYS_splice:
+    case SYS_copy_file_range:
+      return Family::kCopy;
+    case SYS_sendmmsg:
+    case SYS_recvmmsg:
+      return Family::kBatch;
+    case SYS_getrandom:
+      return Family::kRandom;
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+      return Family::kEvents;
+    case SYS_io_uring_enter:
+      return Family::kRing;
+    default:
+      return Family::kNone;
+  }
+}
+
+}  // namespace
+
+bool can_be_cut_short(const SystemCall& call) { return family_of(call.number) != Family::kNone; }
+
+Rest remainder_of(const SystemCall& call, std::uint64_t done, const Caller& caller) {
+  switch (family_of(call.number)) {
+    case Family::kWrite:
+      return rest_of_write(call, done, caller);
+    case Family::kRead:
+      return rest_of_read(call, done, caller);
+    case Family::kCopy:
+      return rest_of_copy(call, done, caller);
+    case Family::kBatch:
+      return rest_of_batch(call, done, caller);
+    case Family::kRandom:
+      return rest_of_random(call, done);
+    case Family::kEvents:
+      return rest_of_events(call, done);
+    case Family::kRing:
+      return rest_of_submission(call, done);
+    case Family::kNone:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,148 @@
+#include "tracer/repair/waits.hpp"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+
+namespace hpcsample::tracer {
+namespace {
+
+// Newer than the oldest kernel headers that we build with.
+constexpr long kEpollPwait2 = 441;
+constexpr long kFutexWaitv = 449;
+constexpr long kFutexWait = 455;
+constexpr std::uint64_t kUringExtendedArgument = 1U << 3;
+constexpr std::uint64_t kUringAbsoluteTimer = 1U << 5;
+constexpr std::uint64_t kUringRegisteredArgument = 1U << 6;
+constexpr std::uint64_t kUringTimeoutOffset = 16;
+
+std::optional<Timeout> timespec_at(const Caller& caller, std::uint64_t address, long result) {
+  const auto time = caller.read<timespec>(address);
+  if (!time || time->tv_sec > INT32_MAX) return std::nullopt;
+  return Timeout{std::chrono::seconds(time->tv_sec) + Nanos(time->tv_nsec), result};
+}
+
+std::optional<Timeout> uring_timeout(const SystemCall& call, const Caller& caller) {
+  constexpr std::uint64_t kForm =
+      kUringExtendedArgument | kUringAbsoluteTimer | kUringRegisteredArgument;
+  if ((call.args[3] & kForm) != kUringExtendedArgument) return std::nullopt;
+  const auto address = caller.read<std::uint64_t>(call.args[4] + kUringTimeoutOffset);
+  return timespec_at(caller, address.value_or(0), -ETIME);
+}
+
+std::optional<Timeout> receive_timeout(const Descriptor& from) {
+  if (!from.receive_timeout) return std::nullopt;
+  return Timeout{*from.receive_timeout, from.is_socket() ? -EAGAIN : 0};
+}
+
+std::optional<Timeout> send_timeout(const Descriptor& to, long result = -EAGAIN) {
+  if (!to.send_timeout) return std::nullopt;
+  return Timeout{*to.send_timeout, result};
+}
+
+bool receives(long number) {
+  return number == SYS_read || number == SYS_readv || number == SYS_preadv2 ||
+         number == SYS_recvfrom || number == SYS_recvmsg || number == SYS_recvmmsg ||
+         number == SYS_accept || number == SYS_accept4;
+}
+
+bool sends(long number) {
+  return number == SYS_write || number == SYS_writev || number == SYS_pwritev2 ||
+         number == SYS_sendto || number == SYS_sendmsg || number == SYS_sendmmsg ||
+         number == SYS_sendfile;
+}
+
+}  // namespace
+
+WaitKind wait_kind(const SystemCall& call) {
+  switch (call.number) {
+    case SYS_futex:
+    case kFutexWait:
+    case kFutexWaitv:
+    case SYS_poll:
+    case SYS_ppoll:
+    case SYS_select:
+    case SYS_pselect6:
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+    case SYS_restart_syscall:
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_pause:
+    case SYS_rt_sigsuspend:
+    case SYS_msgrcv:
+    case SYS_msgsnd:
+    case SYS_mq_timedreceive:
+    case SYS_mq_timedsend:
+      return WaitKind::kExact;
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+    case kEpollPwait2:
+    case SYS_rt_sigtimedwait:
+    case SYS_semop:
+    case SYS_semtimedop:
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+    case SYS_io_uring_enter:
+      return WaitKind::kFragile;
+    case SYS_connect:
+    case SYS_splice:
+      return WaitKind::kDescriptor;
+    case SYS_close:
+      return WaitKind::kFinal;
+    default:
+      return receives(call.number) || sends(call.number) ? WaitKind::kDescriptor : WaitKind::kOther;
+  }
+}
+
+std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller) {
+  const auto& args = call.args;
+  switch (call.number) {
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+      if (static_cast<int>(args[3]) < 0) return std::nullopt;
+      return Timeout{std::chrono::milliseconds(static_cast<int>(args[3])), 0};
+    case kEpollPwait2:
+      return timespec_at(caller, args[3], 0);
+    case SYS_rt_sigtimedwait:
+      return timespec_at(caller, args[2], -EAGAIN);
+    case SYS_semtimedop:
+      return timespec_at(caller, args[3], -EAGAIN);
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+      return timespec_at(caller, args[4], 0);
+    case SYS_io_uring_enter:
+      return uring_timeout(call, caller);
+    case SYS_connect: {
+      const Descriptor socket = caller.descriptor(args[0]);
+      return send_timeout(socket, socket.local ? -EAGAIN : -EINPROGRESS);
+    }
+    case SYS_splice: {
+      const auto receiving = receive_timeout(caller.descriptor(args[0]));
+      return receiving ? receiving : send_timeout(caller.descriptor(args[2]));
+    }
+    default:
+      if (receives(call.number)) return receive_timeout(caller.descriptor(args[0]));
+      if (sends(call.number)) return send_timeout(caller.descriptor(args[0]));
+      return std::nullopt;
+  }
+}
+
+bool is_harmless_to_stop(const SystemCall& call, const Caller& caller) {
+  if (wait_kind(call) == WaitKind::kExact) return true;
+  if (!receives(call.number) || call.number == SYS_recvmmsg) return false;
+  const std::uint64_t flags = call.number == SYS_recvfrom  ? call.args[3]
+                              : call.number == SYS_recvmsg ? call.args[2]
+                                                           : 0;
+  const Descriptor from = caller.descriptor(call.args[0]);
+  const bool plain = from.is_socket() || from.kind == Descriptor::Kind::kPipe ||
+                     from.kind == Descriptor::Kind::kTerminal;
+  return plain && (flags & MSG_WAITALL) == 0 && from.low_water <= 1 && !from.receive_timeout;
+}
+
+long result_after_restart(const SystemCall& call, long result) {
+  return call.number == SYS_connect && result == -EALREADY ? -EINPROGRESS : result;
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "tracer/repair/caller.hpp"
+
+namespace hpcsample::tracer {
+
+/// How a system call takes being woken by a signal that runs no handler, or by our interrupt.
+enum class WaitKind : std::uint8_t {
+  kExact,       ///< The kernel resumes it as if nothing had happened.
+  kFragile,     ///< It fails with EINTR, or begins its timeout again.
+  kDescriptor,  ///< Either, depending on the descriptor's timeouts.
+  kFinal,       ///< It has taken effect in spite of its EINTR, and must not be made again.
+  kOther,       ///< Not known to wait. A driver may start it over.
+};
+
+WaitKind wait_kind(const SystemCall& call);
+
+/// A relative timeout that would begin again if the call did.
+struct Timeout {
+  Nanos length{};
+  long result = 0;  ///< What the call returns when it expires.
+};
+
+std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller);
+
+/// Whether stopping a thread blocked in `call` changes nothing, even if we died meanwhile.
+bool is_harmless_to_stop(const SystemCall& call, const Caller& caller);
+
+/// What a call that was made again returns, where its second making would give it away.
+long result_after_restart(const SystemCall& call, long result);
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,251 @@
+#include "tracer/sampling/lane.hpp"
+
+#include <sys/prctl.h>
+
+#include <system_error>
+
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr int kSamplesBeforeMoving = 3;
+constexpr std::uint64_t kSamplesBeforeLeavingCrowd = 8;
+constexpr milliseconds kRestAfterMoving{50};
+/// With only long sleepers, or nobody, there is no need to tick at the sampling rate.
+constexpr milliseconds kDormantInterval{15};
+/// The kernel reports the newest tracee first, so a storm of stops could starve the older ones.
+constexpr std::size_t kStopsBeforeSweep = 64;
+constexpr std::chrono::microseconds kLongestSpinForStop{150};
+constexpr milliseconds kLeavingInterval{2};
+constexpr milliseconds kPatienceWithHelper{400};
+constexpr milliseconds kPatienceWithDisk{300};
+constexpr milliseconds kPatienceAfterGivingUp{1000};
+
+}  // namespace
+
+Lane::Lane(Run& run, FindLane find_lane)
+    : run_(run),
+      find_lane_(std::move(find_lane)),
+      sampler_(run),
+      roster_(run, sampler_),
+      pace_(run.options.timers, Clock::now()),
+      station_(run),
+      handler_(run, roster_, sampler_, station_, pace_,
+               [this](const Task& task) { return route(task); }) {
+  std::promise<void> started;
+  std::future<void> outcome = started.get_future();
+  try {
+    thread_ = std::thread([this, promise = std::move(started)]() mutable { this->run(promise); });
+    outcome.get();
+  } catch (const std::system_error& error) {
+    throw Error::from_errno("start a sampler thread", error.code().value(),
+                            "raise the limit on processes (ulimit -u)");
+  } catch (const Error&) {
+    thread_.join();
+    throw;
+  }
+}
+
+Lane::~Lane() {
+  leave();
+  give_up();
+  thread_.join();
+}
+
+void Lane::post(std::function<void()> work) {
+  const std::lock_guard lock(mutex_);
+  mail_.push_back(std::move(work));
+  has_mail_ = true;
+  if (alarm_ != nullptr) alarm_->ring();
+}
+
+void Lane::call(const std::function<void(Roster&)>& work, const std::function<void()>& meanwhile) {
+  const auto job = std::make_shared<std::packaged_task<void()>>([&] { work(roster_); });
+  std::future<void> done = job->get_future();
+  post([job] { (*job)(); });
+  while (done.wait_for(kWatchdogInterval) != std::future_status::ready) meanwhile();
+  done.get();
+}
+
+bool Lane::expect_traveller(int cpu) {
+  const std::lock_guard lock(mutex_);
+  if (closed_) return false;
+  ++travellers_expected_;
+  served_cpu_ = cpu;
+  return true;
+}
+
+void Lane::take(std::optional<Traveller> traveller) {
+  post([this, parcel = std::make_shared<std::optional<Traveller>>(std::move(traveller))] {
+    const Task* task = *parcel ? roster_.receive(std::move(**parcel)) : nullptr;
+    if (task != nullptr) station_.welcome(*task, pace_.period(), Clock::now());
+    --travellers_expected_;
+  });
+}
+
+void Lane::leave() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(closed_, true)) return;
+  }
+  post([this] {
+    roster_.stop_recording();
+    leaving_since_ = Clock::now();
+    stage_ = Stage::kLeaving;
+  });
+}
+
+void Lane::give_up() {
+  post([this] {
+    if (!gave_up_) gave_up_ = Clock::now();
+    handler_.give_up_repairs();
+  });
+}
+
+void Lane::run(std::promise<void>& started) {
+  prctl(PR_SET_NAME, "hpcsample-lane");
+  confine_self_to(run_.own_cpus);
+  if (run_.options.timers.short_slice) request_short_slice();
+  std::optional<Alarm> alarm;
+  try {
+    alarm.emplace();
+  } catch (const Error&) {
+    return started.set_exception(std::current_exception());
+  }
+  alarm_ = &*alarm;
+  started.set_value();
+
+  for (;;) {
+    alarm->take_ring();
+    if (has_mail_) read_mail();
+    const std::optional<Clock::time_point> next = attend(Clock::now());
+    if (!next) break;
+    alarm->set(*next);
+    if (has_mail_ || alarm->take_ring()) continue;
+    if (const std::optional<Stop> stop = peek_any(Wait::kBlock)) {
+      ++stops_since_tick_;
+      handler_.handle(*stop);
+    }
+  }
+  roster_.dismiss_all();
+  const std::lock_guard lock(mutex_);
+  alarm_ = nullptr;
+  stage_ = Stage::kGone;
+}
+
+void Lane::read_mail() {
+  std::vector<std::function<void()>> mail;
+  {
+    const std::lock_guard lock(mutex_);
+    mail.swap(mail_);
+    has_mail_ = false;
+  }
+  for (const auto& work : mail) work();
+}
+
+/// Does what is due, and returns when to come back; nothing once the lane may go.
+std::optional<Clock::time_point> Lane::attend(Clock::time_point now) {
+  Clock::time_point next = now + kLeavingInterval;
+  if (stage_ == Stage::kSampling) {
+    if (now >= pace_.due() - station_.lead()) tick();
+    roster_.search_for_latecomers(now);
+    if (interrupted_ == 0 || stops_since_tick_ > 0) station_.settle(now);
+    next = pace_.due() - station_.lead();
+    next = std::min(next, roster_.next_search().value_or(next));
+  } else if (may_go(now)) {
+    return std::nullopt;
+  }
+  return std::min(next, handler_.enforce_deadlines(now).value_or(next));
+}
+
+void Lane::tick() {
+  const bool ushered = station_.is_ushered() && roster_.find(station_.focus()) != nullptr;
+  if (ushered ? !station_.hold(pace_) : Clock::now() < pace_.due()) return;
+  const Tick tick = pace_.begin_tick(Clock::now());
+  if (ushered) look_at_focus(tick, *roster_.find(station_.focus()));
+  if (std::exchange(stops_since_tick_, 0) > kStopsBeforeSweep) sweep();
+
+  const std::size_t crowd = roster_.tasks().size();
+  bool all_dozing = true;
+  interrupted_ = 0;
+  sleepers_.begin_tick(tick.began);
+  for (const auto& [tid, task] : roster_.tasks()) {
+    const bool dozing = task->next_look > tick.began;
+    all_dozing = all_dozing && (dozing || task->next_look > task->last_look);
+    if (task->last_look >= tick.began) continue;
+    if (dozing && !catching_up_ && !sleepers_.is_stirring(*task->process)) continue;
+    if (!task->process->replaced) sampler_.look(*task, tick, crowd);
+    if (task->last_look < tick.began) unseen_.push_back(task.get());
+    if (task->interrupt) ++interrupted_;
+    if (catching_up_ && task->account) task->account->settle(task->schedule.cpu);
+  }
+  sleepers_.end_tick();
+  catching_up_ = false;
+  for (Task* task : unseen_) roster_.tidy_up(*task);
+  unseen_.clear();
+  sampler_.clear_ended_backlogs(false);
+
+  if (all_dozing && crowd > 0) pace_.postpone_to(tick.began + kDormantInterval);
+  if (pace_.is_slowed()) run_.rate_was_lowered = true;
+  crowd_ = crowd;
+  if (travellers_expected_ == 0) served_cpu_ = station_.served_cpu(tick.began);
+}
+
+void Lane::look_at_focus(const Tick& tick, Task& focus) {
+  const pid_t tid = focus.tid;
+  const bool answered_before = !focus.interrupt;
+  if (!focus.process->replaced) sampler_.look(focus, tick, roster_.tasks().size());
+  station_.release(pace_.due());
+  if (!answered_before || !focus.interrupt) return;
+  // Were we to sleep, the thread would wait for us to wake, and our idle CPU might pull it over.
+  for (const auto limit = Clock::now() + kLongestSpinForStop; Clock::now() < limit;) {
+    if (const std::optional<Stop> stop = peek(tid)) return handler_.handle(*stop);
+  }
+}
+
+void Lane::sweep() {
+  std::vector<Stop> stops;
+  for (const auto& [tid, task] : roster_.tasks()) {
+    const std::optional<Stop> stop = peek(tid);
+    if (stop && stop->kind != Stop::Kind::kExec) stops.push_back(*stop);
+  }
+  for (const Stop& stop : stops) handler_.handle(stop);
+}
+
+std::function<void(std::optional<Traveller>)> Lane::route(const Task& task) {
+  const bool misplaced = task.samples_astray >= kSamplesBeforeMoving ||
+                         (is_crowded() && task.samples_on_cpu >= kSamplesBeforeLeavingCrowd);
+  if (!misplaced || stage_ != Stage::kSampling || run_.scope == Scope::kSnapshot ||
+      Clock::now() - task.moved < kRestAfterMoving) {
+    return nullptr;
+  }
+  Lane* lane = find_lane_(task.cpu, *this);
+  if (lane == nullptr) return nullptr;
+  return [lane](std::optional<Traveller> traveller) { lane->take(std::move(traveller)); };
+}
+
+bool Lane::may_go(Clock::time_point now) {
+  if (stage_ == Stage::kLeaving) {
+    const bool backlog = sampler_.clear_ended_backlogs(now - leaving_since_ > kPatienceWithHelper);
+    if (backlog || travellers_expected_ > 0) return false;
+    stage_ = Stage::kRecorded;
+    recording_.set_value();
+  }
+  if (gave_up_ && now - *gave_up_ > kPatienceAfterGivingUp) return true;
+  for (const auto& [tid, task] : roster_.tasks()) {
+    if (task->process->replaced) continue;
+    if (task->repair.must_finish() || task->exec_again) return false;
+    if (!task->interrupt) continue;
+    // An unanswered interrupt could still cut a call, but a sleep on a dead disk may never end.
+    const auto status = now - leaving_since_ > kPatienceWithDisk ? read_status(tid) : std::nullopt;
+    if (!status || (status->state != 'D' && !status->is_dead())) return false;
+  }
+  // Without us, a thread that an ignored signal has just woken would see its EINTR.
+  const std::optional<Stop> stop = peek_any(Wait::kPoll);
+  return !stop || now - leaving_since_ > kPatienceWithDisk;
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <random>
+
+#include "tracer/proc/thread_probe.hpp"
+#include "tracer/session/options.hpp"
+
+namespace hpcsample::tracer {
+
+/// One round of looks at a lane's threads.
+struct Tick {
+  Clock::time_point due;
+  Clock::time_point began;
+  Nanos interval{};  ///< Since the round before.
+  Nanos period{};    ///< The mean interval at present.
+};
+
+/// When a lane looks: at random intervals, so that a periodic program cannot fall into step, and
+/// more slowly if that keeps the cost within bounds.
+class Pace {
+ public:
+  Pace(const TimerOptions& timers, Clock::time_point now);
+
+  [[nodiscard]] Clock::time_point due() const { return due_; }
+  [[nodiscard]] Nanos period() const { return period_; }
+  [[nodiscard]] bool is_slowed() const { return period_ > timers_.period * 5 / 4; }
+
+  /// Starts the round that is due and draws the time of the next.
+  Tick begin_tick(Clock::time_point now);
+  void postpone_to(Clock::time_point time) { due_ = std::max(due_, time); }
+  /// A random time up to `longest`.
+  Nanos jitter(Nanos longest);
+  void add_cost(Nanos held) { held_ += held; }
+
+ private:
+  void govern();
+
+  const TimerOptions& timers_;
+  std::minstd_rand random_;
+  Nanos period_;
+  Clock::time_point due_;
+  Clock::time_point last_;
+  int ticks_ = 0;
+  Nanos held_{};
+  Nanos own_cpu_{};
+  Nanos cost_{};
+};
+
+}  // namespace hpcsample::tracer

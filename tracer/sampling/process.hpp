@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "output/record/recorder.hpp"
+#include "tracer/capture/address_space.hpp"
+#include "tracer/proc/thread_probe.hpp"
+
+namespace hpcsample::tracer {
+
+using BeginProcess =
+    std::function<std::shared_ptr<output::ProcessRecorder>(const output::ProcessInfo&)>;
+
+/// One process image. Its threads may be spread over several lanes.
+struct Process {
+  Process(output::ProcessInfo facts, ModuleLibrary& library, pid_t live_task)
+      : info(std::move(facts)),
+        space(std::make_shared<AddressSpace>(library, info.pid, live_task)) {}
+
+  /// Begun on first use, so that the moment between a fork and its exec leaves no files.
+  output::ProcessRecorder& recorder(const BeginProcess& begin) {
+    std::call_once(begun_, [&] { recorder_ = begin(info); });
+    return *recorder_;
+  }
+
+  const output::ProcessInfo info;
+  const std::shared_ptr<AddressSpace> space;
+  std::atomic<bool> replaced = false;  ///< By an exec, which may take its leader without a report.
+  std::atomic<int> threads_born = 0;   ///< Not counting the leader.
+  std::atomic<Nanos::rep> cpu_seen = 0;  ///< Summed over the looks at all its threads.
+
+ private:
+  std::once_flag begun_;
+  std::shared_ptr<output::ProcessRecorder> recorder_;
+};
+
+/// Who is traced by any lane, and who was let go on purpose. Thread-safe.
+class Registry {
+ public:
+  void add(pid_t tid, const std::shared_ptr<Process>& process);
+  void remove(pid_t tid, const std::shared_ptr<Process>& process);
+  void release(pid_t pid);
+
+  [[nodiscard]] bool has_task(pid_t tid) const;
+  [[nodiscard]] bool was_released(pid_t pid) const;
+  [[nodiscard]] std::shared_ptr<Process> find(pid_t pid) const;
+
+ private:
+  struct Entry {
+    std::shared_ptr<Process> process;
+    std::size_t tasks = 0;
+  };
+
+  mutable std::mutex mutex_;
+  /// An id counts twice while a lane still holds the leader that an exec has replaced.
+  std::unordered_multiset<pid_t> tasks_;
+  std::unordered_map<pid_t, Entry> processes_;
+  std::unordered_set<pid_t> released_;
+};
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "tracer/proc/cpus.hpp"
+#include "tracer/ptrace/stop.hpp"
+#include "tracer/sampling/process.hpp"
+#include "tracer/screening/screen.hpp"
+#include "tracer/session/options.hpp"
+
+namespace hpcsample::tracer {
+
+/// How the lanes reach the rest of the program. They call these from their own threads, at times
+/// with a thread held, so none may block.
+struct Hooks {
+  BeginProcess begin_process;
+  Notify notify;
+  /// Starts counting events on a thread, until the result is dropped. May be empty.
+  std::function<std::shared_ptr<void>(pid_t, std::shared_ptr<AddressSpace>,
+                                      output::ThreadRecorder&)>
+      watch_thread;
+  /// Signals, job stops and deaths, before the thread is resumed or reaped. May be empty.
+  std::function<void(pid_t process, const Stop&)> on_stop;
+};
+
+enum class Scope : std::uint8_t {
+  kProfile,   ///< Descendants too, but not programs that tracing would harm.
+  kSnapshot,  ///< Just the processes named, whatever they are: it is over in a moment.
+};
+
+/// What all the lanes of one run share.
+struct Run {
+  const RunOptions& options;
+  ModuleLibrary& library;
+  const Hooks hooks;
+  const Scope scope = Scope::kProfile;
+
+  const CpuSet own_cpus = affinity_of(0);
+  Screen screen{options.skip};
+  Registry registry;
+  IdleCpus idle_cpus;
+  DescriptorBudget descriptors = 0;
+  std::atomic<std::size_t> ushers = 0;
+  std::atomic<bool> rate_was_lowered = false;
+};
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,300 @@
+#include "tracer/sampling/sampler.hpp"
+
+#include <algorithm>
+
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+/// Long sleepers together cost a lane about one look in this time.
+constexpr std::chrono::milliseconds kSleeperSpacing{1};
+constexpr std::chrono::seconds kLongestDoze{2};
+/// If a tick is this late, hpcsample itself was stopped, and no stack can speak for the gap.
+constexpr std::chrono::seconds kStall{1};
+/// A thread that we stopped in its sleep gets back to it within this much.
+constexpr std::uint64_t kTurnsToResleep = 3;
+constexpr std::chrono::microseconds kCpuInKernel{200};
+
+Stack& fresh_stack(Task& task) {
+  if (task.stack.use_count() != 1) task.stack = std::make_shared<Stack>();
+  task.stack->recorded = false;
+  return *task.stack;
+}
+
+void note_schedule(Task& task, const Schedule& schedule) {
+  task.process->cpu_seen += (schedule.cpu - task.schedule.cpu).count();
+  task.schedule = schedule;
+}
+
+bool is_same_place(const Activity& one, const Activity& other) {
+  return other.kind == Activity::Kind::kHidden || (one.sp == other.sp && one.pc == other.pc);
+}
+
+/// Some socket calls that are woken by their timeout look for signals first. An interrupt just then
+/// would pass for one at the start of the next call, and double the wait.
+bool may_be_timing_out(const Task& task, Nanos cpu_since_sleep, Clock::time_point now) {
+  if (!task.sleep || task.schedule.turns != task.sleep->turns + 1 ||
+      cpu_since_sleep > kCpuInKernel ||
+      wait_kind(task.sleep->where.call) != WaitKind::kDescriptor) {
+    return false;
+  }
+  const auto timeout = timeout_of(task.sleep->where.call, task.caller());
+  return timeout && now >= task.sleep->began.earliest + timeout->length;
+}
+
+}  // namespace
+
+bool Sampler::takes_stacks(const Task& task) const {
+  return task.recorded && (run_.options.timers.cpu_time || run_.options.timers.real_time);
+}
+
+bool Sampler::takes_sleeping_stacks(const Task& task) const {
+  return task.recorded && run_.options.timers.real_time;
+}
+
+void Sampler::begin(Task& task, bool at_once) {
+  const int number = task.is_leader() ? 0 : ++task.process->threads_born;
+  const std::vector<int>& ignored = run_.options.ignored_threads;
+  task.recorded = std::find(ignored.begin(), ignored.end(), number) == ignored.end();
+  task.cpu_at_start = task.schedule.cpu;
+  if (task.recorded && (at_once || run_.hooks.watch_thread)) account_of(task);
+}
+
+ThreadAccount& Sampler::account_of(Task& task) {
+  if (task.account) return *task.account;
+  auto recorder = task.process->recorder(run_.hooks.begin_process)
+                      .begin_thread({task.tid, task.is_leader(), core_of(affinity_of(task.tid))});
+  if (run_.hooks.watch_thread) {
+    task.counters = run_.hooks.watch_thread(task.tid, task.process->space, *recorder);
+  }
+  task.account =
+      std::make_unique<ThreadAccount>(std::move(recorder), run_.options.timers, task.cpu_at_start);
+  return *task.account;
+}
+
+void Sampler::end(Task& task, std::optional<Schedule> last) {
+  if (!task.recorded) return;
+  ThreadAccount& account = account_of(task);
+  const Schedule schedule = last.value_or(task.schedule);
+  const Clock::time_point now = Clock::now();
+  const bool lay_still = schedule.turns == task.schedule.turns || task.next_look > task.last_look;
+  const auto unmoved_looks =
+      task.asleep && lay_still ? (now - task.last_look) / run_.options.timers.period : 0;
+  const Nanos awake = pass_time(task, schedule, now, static_cast<std::uint64_t>(unmoved_looks));
+  if (task.asleep && lay_still) charge_ended_sleep(task, awake);
+  if (task.looks == 1 && task.stack && task.stack->recorded) {
+    // Counting only up to the look would favour the ends of threads shorter than a period.
+    account.add_past(task.stack, task.unrecorded_wall, task.asleep ? task.sleep->call_name : "");
+  } else {
+    account.add_unseen(task.unrecorded_wall);
+  }
+  account.settle(schedule.cpu);
+  task.counters.reset();
+  task.recorded = false;
+  account.clear_backlog(walker_, false);
+  if (account.has_backlog()) ended_.push_back(std::move(task.account));
+  task.account.reset();
+}
+
+bool Sampler::clear_ended_backlogs(bool give_up) {
+  std::erase_if(ended_, [&](const std::unique_ptr<ThreadAccount>& account) {
+    account->clear_backlog(walker_, give_up);
+    return !account->has_backlog();
+  });
+  return !ended_.empty();
+}
+
+/// Returns for how much of the time since the last look the thread ran or waited to.
+Nanos Sampler::pass_time(Task& task, const Schedule& schedule, Clock::time_point now,
+                         std::uint64_t looks) {
+  const Nanos awake = schedule.cpu - task.schedule.cpu + schedule.queued - task.schedule.queued;
+  const Nanos elapsed = std::max(now - task.last_look, Nanos::zero());
+  task.last_look += elapsed;
+  task.next_look = {};
+  note_schedule(task, schedule);
+  if (task.recorded) {
+    task.unrecorded_wall += elapsed;
+    account_of(task).add_cost({}, elapsed, looks);
+  }
+  return awake;
+}
+
+void Sampler::charge_ended_sleep(Task& task, Nanos awake) {
+  if (!takes_sleeping_stacks(task) || !task.stack) return;
+  const Nanos asleep = std::max(task.unrecorded_wall - awake, Nanos::zero());
+  task.account->add_past(task.stack, asleep, task.sleep->call_name);
+  task.unrecorded_wall -= asleep;
+}
+
+void Sampler::look(Task& task, const Tick& tick, std::size_t crowd) {
+  if (task.account) task.account->clear_backlog(walker_, false);
+  if (task.interrupt) {
+    // It has not run since, so the stack that is coming speaks for this look too.
+    pass_time(task, task.schedule, tick.began, 1);
+    return;
+  }
+  const std::optional<Schedule> schedule = task.probe.schedule();
+  if (!schedule) return;
+  const Clock::time_point since = task.last_look;
+  const bool unmoved = task.job_stopped || (task.asleep && schedule->turns == task.sleep->turns);
+  const Activity activity = unmoved ? Activity{} : task.probe.activity();
+  if (!unmoved && activity.kind == Activity::Kind::kExiting) return;
+
+  const bool dozed = task.asleep && (task.next_look > since || tick.interval > 2 * tick.period);
+  const auto looks =
+      dozed ? std::max<long>((tick.began - since + tick.period / 2) / tick.period, 1) : 1;
+  const Nanos unseen_cpu = schedule->cpu - task.schedule.cpu;
+  const Nanos awake = pass_time(task, *schedule, tick.began, static_cast<std::uint64_t>(looks));
+  ++task.looks;
+  if (unmoved) {
+    // Only now may a walk that waited for its module have turned out to need a stop.
+    if (task.asleep && task.sleep->walk_was_deferred && !task.stack->deferred) {
+      task.sleep->walk_was_deferred = false;
+      if (needs_registers(task)) return interrupt(task, tick, {.of_sleeper = true});
+    }
+    record_off_cpu(task, tick);
+    if (task.job_stopped) return;
+    const Nanos doze = std::min<Nanos>(
+        {(tick.began - task.sleep->began.latest) / 4, kSleeperSpacing * crowd, kLongestDoze});
+    if (doze > 2 * tick.period) task.next_look = tick.began + doze;
+    if (doze > 100 * tick.period) task.probe.close_files();
+    return;
+  }
+  const bool running = activity.kind == Activity::Kind::kRunning;
+  if (dozed) charge_ended_sleep(task, awake + std::min(tick.interval, tick.period));
+  if (task.recorded && (tick.interval > kStall + 2 * tick.period || (dozed && !running))) {
+    const Nanos seen = std::min(task.unrecorded_wall, tick.period);
+    task.account->add_unseen(std::exchange(task.unrecorded_wall, seen) - seen);
+  }
+  task.asleep = false;
+  if (running) {
+    look_at_runner(task, tick, activity, unseen_cpu);
+    if (dozed && task.interrupt) task.interrupt->interval = std::max(tick.period, unseen_cpu);
+  } else {
+    look_at_sleeper(task, tick, activity, since);
+  }
+}
+
+void Sampler::look_at_runner(Task& task, const Tick& tick, const Activity& activity,
+                             Nanos unseen_cpu) {
+  if (!takes_stacks(task) || may_be_timing_out(task, unseen_cpu, tick.began)) return;
+  const Nanos interval = tick.interval > kStall + 2 * tick.period ? tick.period : tick.interval;
+  if (!task.repair.active()) {
+    return interrupt(task, tick, {.interval = interval, .open_to_us = activity.open_to_us});
+  }
+  if (!task.stack) return;
+  task.account->add_on_cpu(task.stack, std::exchange(task.unrecorded_wall, {}), interval,
+                           task.schedule.cpu);
+}
+
+void Sampler::look_at_sleeper(Task& task, const Tick& tick, const Activity& activity,
+                              Clock::time_point since) {
+  const bool same_place = task.sleep && is_same_place(task.sleep->where, activity);
+  const bool back_asleep = same_place && task.sleep->disturbed &&
+                           task.schedule.turns <= task.sleep->turns + kTurnsToResleep;
+  std::string_view name = call_name(activity.call.number);
+  if (back_asleep || (same_place && name == "restart_syscall")) name = task.sleep->call_name;
+  Sleep sleep{activity, name, {since, Clock::now()}, task.schedule.turns};
+  const WaitKind kind = wait_kind(activity.call);
+  if (kind == WaitKind::kFragile || kind == WaitKind::kDescriptor)
+    sleep.number = task.probe.sleeps();
+
+  // The stack of a call under repair was taken when it was cut.
+  const bool walks =
+      takes_sleeping_stacks(task) && !back_asleep && !(task.repair.active() && task.stack);
+  const bool hidden = activity.kind == Activity::Kind::kHidden;
+  if (walks && !hidden) {
+    Stack& stack = fresh_stack(task);
+    stack.deferred = walker_.walk_blocked(*task.process->space, task.tid, activity.pc, activity.sp,
+                                          task.hint, stack.path);
+    sleep.walk_was_deferred = stack.deferred != nullptr;
+  }
+  // If it has run meanwhile, what was read may be a mix of two states.
+  const std::optional<Schedule> after = task.probe.schedule();
+  if (!after || after->turns != sleep.turns) return;
+  task.sleep = sleep;
+  if (walks && (hidden ? !task.repair.active() : needs_registers(task))) {
+    return interrupt(task, tick, {.of_sleeper = true});
+  }
+  task.asleep = true;
+  record_off_cpu(task, tick);
+}
+
+bool Sampler::needs_registers(Task& task) {
+  const Stack& stack = *task.stack;
+  return !stack.deferred && stack.path.end == WalkEnd::kMissingRegister && !task.repair.active() &&
+         is_harmless_to_stop(task.sleep->where.call, task.caller());
+}
+
+void Sampler::interrupt(Task& task, const Tick& tick, Interrupt interrupt) {
+  if (!task.tracee().interrupt()) return;
+  interrupt.due = tick.due;
+  interrupt.began = tick.began;
+  interrupt.sent = Clock::now();
+  task.interrupt = interrupt;
+}
+
+void Sampler::record_off_cpu(Task& task, const Tick& tick) {
+  if (!task.recorded) return;
+  task.account->note_off_cpu(task.schedule.cpu, tick.began);
+  if (!task.stack) return;
+  task.account->add_off_cpu(task.stack, std::exchange(task.unrecorded_wall, {}),
+                            task.job_stopped ? "stopped" : task.sleep->call_name);
+}
+
+void Sampler::capture(Task& task, const Registers& registers) {
+  task.asleep = false;
+  if (!takes_stacks(task)) return;
+  Stack& stack = fresh_stack(task);
+  stack.deferred =
+      walker_.walk_stopped(*task.process->space, task.tid, registers.user, task.hint, stack.path);
+}
+
+Sighting Sampler::answer(Task& task, const Registers& registers) {
+  Sighting sighting{*std::exchange(task.interrupt, std::nullopt), Clock::now()};
+  const Interrupt& interrupt = sighting.interrupt;
+  const Schedule schedule = task.probe.schedule().value_or(task.schedule);
+  // Its last wait for a CPU ended just now, so that wait's length tells when it last ran.
+  const Nanos waited = schedule.queued - task.schedule.queued;
+  sighting.on_cpu = !interrupt.of_sleeper && sighting.stopped - waited >= interrupt.due;
+  sighting.preempted = waited > Nanos::zero();
+  sighting.crowded_out = std::clamp(waited - (interrupt.sent - interrupt.began), Nanos::zero(),
+                                    sighting.stopped - interrupt.sent);
+  note_schedule(task, schedule);
+  capture(task, registers);
+  if (interrupt.of_sleeper) {
+    task.sleep->disturbed = true;
+    task.sleep->turns = schedule.turns;
+    task.sleep->call_name = call_name(registers.call().number);
+  }
+  return sighting;
+}
+
+Nanos Sampler::record(Task& task, const Sighting& sighting) {
+  if (!task.recorded) return {};
+  const Interrupt& interrupt = sighting.interrupt;
+  const Clock::time_point now = Clock::now();
+  const Nanos wall = std::exchange(task.unrecorded_wall, {});
+  if (sighting.on_cpu) {
+    task.account->add_on_cpu(task.stack, wall, interrupt.interval, task.schedule.cpu);
+  } else {
+    task.account->note_off_cpu(task.schedule.cpu, now);
+    task.account->add_off_cpu(task.stack, wall, interrupt.of_sleeper ? task.sleep->call_name : "");
+  }
+  const Nanos held = sighting.on_cpu ? sighting.resumed - interrupt.began - sighting.crowded_out
+                                     : sighting.resumed - sighting.stopped;
+  task.account->add_cost(held, {}, 0);
+  return held;
+}
+
+CallHistory Sampler::history(const Task& task, const Registers& registers, bool woken_early) {
+  if (!task.sleep || task.sleep->number == 0 || task.sleep->where.call != registers.call())
+    return {};
+  const std::optional<TaskStatus> status = read_status(task.tid);
+  // The stop that it is in now counts as one more sleep.
+  if (!status || status->sleeps != task.sleep->number + 1) return {};
+  return {task.sleep->began, woken_early || status->has_deliverable_signal()};
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <vector>
+
+#include "tracer/sampling/pace.hpp"
+#include "tracer/sampling/run.hpp"
+#include "tracer/sampling/task.hpp"
+
+namespace hpcsample::tracer {
+
+/// What an answered interrupt showed.
+struct Sighting {
+  Interrupt interrupt;
+  Clock::time_point stopped;
+  Clock::time_point resumed;
+  bool on_cpu = false;     ///< At the instant that was sampled.
+  bool preempted = false;  ///< It waited for its CPU meanwhile, most likely behind us.
+  Nanos crowded_out{};     ///< Waiting for a CPU after the interrupt, behind others.
+};
+
+/// Looks at one lane's threads and keeps their accounts.
+class Sampler {
+ public:
+  explicit Sampler(Run& run) : run_(run), walker_(run.library) {}
+
+  /// Time counts from the task's `last_look` and `schedule`. Unless `at_once`, nothing is recorded
+  /// before its first look or its end.
+  void begin(Task& task, bool at_once);
+  /// Closes the account. `last` is the thread's final schedule, if that is still to be had.
+  void end(Task& task, std::optional<Schedule> last);
+
+  /// Records a sleeper where it lies, or interrupts a running thread. `crowd` is the number of
+  /// threads in the lane: the more there are, the less often a long sleeper is looked at.
+  void look(Task& task, const Tick& tick, std::size_t crowd);
+
+  /// Takes the stack of a stopped thread.
+  void capture(Task& task, const Registers& registers);
+  /// The same for a thread that has answered its interrupt; record() follows once it runs again.
+  Sighting answer(Task& task, const Registers& registers);
+  /// Returns how long the thread was held.
+  Nanos record(Task& task, const Sighting& sighting);
+
+  /// What the looks tell about the call that `task` is leaving.
+  static CallHistory history(const Task& task, const Registers& registers, bool woken_early);
+
+  /// Finishes walks that waited for a module. Returns whether ended threads still have some.
+  bool clear_ended_backlogs(bool give_up);
+
+ private:
+  [[nodiscard]] bool takes_stacks(const Task& task) const;
+  [[nodiscard]] bool takes_sleeping_stacks(const Task& task) const;
+  ThreadAccount& account_of(Task& task);
+  void look_at_sleeper(Task& task, const Tick& tick, const Activity& activity,
+                       Clock::time_point since);
+  void look_at_runner(Task& task, const Tick& tick, const Activity& activity, Nanos unseen_cpu);
+  static bool needs_registers(Task& task);
+  static void interrupt(Task& task, const Tick& tick, Interrupt interrupt);
+  void record_off_cpu(Task& task, const Tick& tick);
+  Nanos pass_time(Task& task, const Schedule& schedule, Clock::time_point now, std::uint64_t looks);
+  void charge_ended_sleep(Task& task, Nanos awake);
+
+  Run& run_;
+  StackWalker walker_;
+  std::vector<std::unique_ptr<ThreadAccount>> ended_;
+};
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+
+#include "tracer/sampling/pace.hpp"
+#include "tracer/sampling/run.hpp"
+#include "tracer/sampling/task.hpp"
+#include "tracer/sampling/usher.hpp"
+
+namespace hpcsample::tracer {
+
+/// Where a lane runs. It serves one CPU, that of its busy threads: from the CPU itself, so that its
+/// waking preempts them, or from an idle one with an Usher. Only our own threads are ever moved.
+class Station {
+ public:
+  explicit Station(Run& run) : run_(run) {}
+  Station(const Station&) = delete;
+  Station& operator=(const Station&) = delete;
+  ~Station() { set_ushered(false); }
+
+  /// The CPU on which one of its threads has lately been running; otherwise -1.
+  [[nodiscard]] int served_cpu(Clock::time_point now) const { return now < vacant_at_ ? cpu_ : -1; }
+  [[nodiscard]] pid_t focus() const { return focus_; }
+  [[nodiscard]] bool is_ushered() const { return ushered_; }
+  /// How long before a tick the lane has to wake.
+  [[nodiscard]] Nanos lead() const { return ushered_ ? lead_ : Nanos::zero(); }
+
+  /// `task` was sampled on its CPU, and is still stopped. Updates task.cpu and task.samples_astray.
+  void observe(Task& task, bool preempted, Nanos period, Clock::time_point now);
+  /// Takes up the CPU of a task that arrives, unless it is serving another.
+  void welcome(const Task& task, Nanos period, Clock::time_point now);
+  /// Moves the lane if that is called for. No thread should be held meanwhile.
+  void settle(Clock::time_point now);
+
+  /// For an ushered lane: waits until the served CPU is held. False if the tick was put off.
+  bool hold(Pace& pace);
+  void release(Clock::time_point next_tick);
+
+ private:
+  void set_ushered(bool ushered);
+  void stand_on(const CpuSet& cpus);
+
+  Run& run_;
+  int cpu_ = -1;
+  pid_t focus_ = 0;
+  Clock::time_point vacant_at_;
+  Clock::time_point next_review_;
+  CpuSet standing_on_;
+  bool ushered_ = false;
+  Nanos lead_ = std::chrono::microseconds(100);
+  int holds_missed_ = 0;
+  std::unique_ptr<Usher> usher_;
+};
+
+}  // namespace hpcsample::tracer

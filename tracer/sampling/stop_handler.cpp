@@ -1,0 +1,129 @@
+#include "tracer/sampling/stop_handler.hpp"
+
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+
+using StopKind = Stop::Kind;
+
+void StopHandler::handle(const Stop& stop) {
+  if (stop.is_death()) return on_death(stop);
+  Task* task = stop.kind == StopKind::kExec ? &roster_.on_exec(stop.tid) : roster_.find(stop.tid);
+  if (task == nullptr || task->process->replaced) {
+    task = roster_.admit_newborn(stop.tid);
+    if (task == nullptr) return Tracee(stop.tid).resume();
+    if (stop.kind == StopKind::kPaused) return resume(*task, stop);
+  }
+  if (task->unwanted) return let_go(*task, stop);
+  if (stop.kind == StopKind::kCall) task->repair.on_call_stop(task->caller());
+  if (stop.kind == StopKind::kCall || stop.kind == StopKind::kExec) return resume(*task, stop);
+  on_pause_or_signal(*task, stop);
+}
+
+void StopHandler::on_death(const Stop& stop) {
+  if (const Task* task = roster_.find(stop.tid)) report(*task, stop);
+  roster_.dismiss(stop.tid);  // A zombie's CPU time can still be read.
+  reap(stop.tid);
+}
+
+void StopHandler::report(const Task& task, const Stop& stop) const {
+  if (run_.hooks.on_stop) run_.hooks.on_stop(task.pid(), stop);
+}
+
+void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
+  if (stop.kind == StopKind::kSpawned && !task.interrupt) return resume(task, stop);
+  const std::optional<Registers> registers = task.tracee().registers();
+  if (!registers) return;  // Killed meanwhile.
+  if (stop.kind != StopKind::kPaused || task.job_stopped) report(task, stop);
+  task.job_stopped = stop.kind == StopKind::kJobStopped;
+
+  // Any stop answers an interrupt: the kernel drops the one that we asked for.
+  const bool found_running = task.interrupt && !task.interrupt->of_sleeper;
+  const bool was_repairing = task.repair.active();
+  if (stop.kind != StopKind::kSpawned) {
+    protect_call(task, stop, *registers, found_running && stop.kind == StopKind::kPaused);
+  }
+  if (!task.interrupt) {
+    const bool stays = task.job_stopped || (task.repair.active() && !was_repairing);
+    if (stays) sampler_.capture(task, *registers);
+    return resume(task, stop);
+  }
+
+  Sighting sighting = sampler_.answer(task, *registers);
+  if (sighting.on_cpu) {
+    station_.observe(task, sighting.preempted, pace_.period(), sighting.stopped);
+    const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.active();
+    if (free_to_go && sighting.interrupt.open_to_us && hand_over(task, sighting)) return;
+  }
+  // Read first: a thread resumed on our own CPU may run before we do again.
+  sighting.resumed = Clock::now();
+  resume(task, stop);
+  pace_.add_cost(sampler_.record(task, sighting));
+}
+
+void StopHandler::protect_call(Task& task, const Stop& stop, const Registers& registers,
+                               bool asked_for) {
+  if (!task.repair.active() && !CallRepair::may_be_cut(registers)) return;
+  bool real = stop.kind == StopKind::kJobStopped;
+  if (stop.kind == StopKind::kSignal) {
+    const std::optional<TaskStatus> status = read_status(task.tid);
+    real = !status || !status->discards(stop.value);
+  }
+  if (real) {
+    task.repair.on_real_interruption(task.tracee(), registers);
+  } else if (!task.repair.active()) {
+    task.repair.on_disturbance(task.caller(), registers,
+                               Sampler::history(task, registers, !asked_for));
+  }
+}
+
+void StopHandler::let_go(Task& task, const Stop& stop) {
+  // Registers set at the exec stop would lose the call's number to the exec's own result.
+  if (task.exec_again && stop.kind == StopKind::kExec) return task.tracee().resume_to_call();
+  if (task.exec_again) task.tracee().set_registers(*task.exec_again);
+  if (task.tracee().detach(stop.kind == StopKind::kSignal ? stop.value : 0)) {
+    roster_.dismiss(task.tid);
+  }
+}
+
+bool StopHandler::hand_over(Task& task, Sighting& sighting) {
+  const auto deliver = route_(task);
+  if (!deliver) return false;
+  sighting.resumed = Clock::now();
+  sampler_.record(task, sighting);
+  deliver(roster_.send_off(task));
+  return true;
+}
+
+void StopHandler::resume(Task& task, const Stop& stop) {
+  if (stop.kind == StopKind::kJobStopped) return task.tracee().listen();
+  const int signal = stop.kind == StopKind::kSignal ? stop.value : 0;
+  if (!task.repair.active()) return task.tracee().resume(signal);
+  if (task.repair.deadline()) with_deadline_.insert(task.tid);
+  task.tracee().resume_to_call(signal);
+}
+
+void StopHandler::give_up_repairs() {
+  for (const auto& [tid, task] : roster_.tasks()) {
+    task->repair.give_up();
+    with_deadline_.insert(tid);
+  }
+}
+
+std::optional<Clock::time_point> StopHandler::enforce_deadlines(Clock::time_point now) {
+  std::optional<Clock::time_point> next;
+  std::erase_if(with_deadline_, [&](pid_t tid) {
+    Task* task = roster_.find(tid);
+    const auto deadline = task != nullptr ? task->repair.deadline() : std::nullopt;
+    if (!deadline) return true;
+    if (*deadline <= now) {
+      task->repair.enforce_deadline(task->tracee());
+      return true;
+    }
+    next = std::min(next.value_or(*deadline), *deadline);
+    return false;
+  });
+  return next;
+}
+
+}  // namespace hpcsample::tracer

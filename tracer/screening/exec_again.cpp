@@ -1,0 +1,65 @@
+#include "tracer/screening/exec_again.hpp"
+
+#include <elf.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <climits>
+#include <cstring>
+
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+constexpr std::size_t kVdsoBytes = 8192;
+
+std::uint64_t auxiliary_value(const std::string& vector, std::uint64_t type) {
+  Elf64_auxv_t entry{};
+  for (std::size_t at = 0; at + sizeof entry <= vector.size(); at += sizeof entry) {
+    std::memcpy(&entry, vector.data() + at, sizeof entry);
+    if (entry.a_type == type) return entry.a_un.a_val;
+  }
+  return 0;
+}
+
+std::string read_bytes(const Caller& caller, std::uint64_t address, std::size_t most) {
+  std::string bytes(most, '\0');
+  bytes.resize(caller.memory.read(caller.tid, RuntimeAddr{address},
+                                  std::as_writable_bytes(std::span(bytes))));
+  return bytes;
+}
+
+bool names_running_file(pid_t pid, const std::string& path) {
+  // These mean something else to us than to the process.
+  if (path.empty() || path.starts_with("/proc/") || path.starts_with("/dev/")) return false;
+  struct stat named {};
+  struct stat running {};
+  return stat(proc_path(pid, (path.front() == '/' ? "root" : "cwd/") + path).c_str(), &named) ==
+             0 &&
+         stat(proc_path(pid, "exe").c_str(), &running) == 0 && named.st_dev == running.st_dev &&
+         named.st_ino == running.st_ino;
+}
+
+}  // namespace
+
+std::optional<Registers> plan_exec_again(const Caller& caller, const Registers& at_exec) {
+  if (!at_exec.is_64_bit()) return std::nullopt;
+  const std::string vector = read_file(proc_path(caller.pid, "auxv")).value_or("");
+  const std::uint64_t path = auxiliary_value(vector, AT_EXECFN);
+  const std::uint64_t vdso = auxiliary_value(vector, AT_SYSINFO_EHDR);
+  const auto count = caller.read<std::uint64_t>(raw(at_exec.sp()));
+  if (!count || path == 0 || vdso == 0) return std::nullopt;
+  const std::string bytes = read_bytes(caller, path, PATH_MAX);
+  const std::size_t instruction = read_bytes(caller, vdso, kVdsoBytes).find(kCallInstruction);
+  if (instruction == std::string::npos ||
+      !names_running_file(caller.pid, bytes.substr(0, bytes.find('\0')))) {
+    return std::nullopt;
+  }
+  const std::uint64_t arguments = raw(at_exec.sp()) + sizeof(std::uint64_t);
+  const std::uint64_t environment = arguments + (*count + 1) * sizeof(std::uint64_t);
+  return at_exec.calling({SYS_execve, {path, arguments, environment}},
+                         RuntimeAddr{vdso + instruction});
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,152 @@
+#include "tracer/screening/screen.hpp"
+
+#include <elf.h>
+#include <linux/capability.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fnbounds/base/file.hpp"
+#include "fnbounds/base/text.hpp"
+#include "fnbounds/elf_file.hpp"
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+using Reason = Verdict::Reason;
+
+constexpr std::array<std::string_view, 10> kDebuggers = {
+    "gdb",    "gdbserver", "cuda-gdb", "rocgdb", "lldb-server",
+    "strace", "ltrace",    "rr",       "proot",  "hpcsample"};
+
+bool has_leak_checker(const fnbounds::ElfFile& elf) {
+  // The sanitizers start from there, which spares other programs the search.
+  if (elf.section(".preinit_array") == nullptr) return false;
+  for (const std::string_view table : {".dynstr", ".strtab"}) {
+    const fnbounds::Section* names = elf.section(table);
+    if (names == nullptr) continue;
+    for (const std::string_view name : {"__asan_init", "__lsan_init"}) {
+      if (names->bytes.find(name) != std::string_view::npos) return true;
+    }
+  }
+  return false;
+}
+
+Reason judge_content(const std::string& file) {
+  const UniqueFd fd = open_for_reading(file);
+  if (!fd) return errno == EACCES ? Reason::kUnreadable : Reason::kNone;
+  std::array<char, EI_NIDENT> ident{};
+  const bool is_elf = pread(fd.get(), ident.data(), ident.size(), 0) == EI_NIDENT &&
+                      std::string_view(ident.data(), SELFMAG) == ELFMAG;
+  if (!is_elf) return Reason::kNone;
+  if (ident[EI_CLASS] != ELFCLASS64) return Reason::kForeign;
+  try {
+    const bool checks = has_leak_checker(fnbounds::ElfFile::from_descriptor(fd.get(), file));
+    return checks ? Reason::kLeakChecker : Reason::kNone;
+  } catch (const Error&) {
+    return Reason::kNone;  // The unwinder reports damaged files.
+  }
+}
+
+bool has_setting(const std::vector<std::string>& environment, std::string_view variable,
+                 std::string_view part) {
+  return std::any_of(environment.begin(), environment.end(), [&](const std::string& entry) {
+    return entry.starts_with(variable) && entry.find(part) != std::string::npos;
+  });
+}
+
+bool preloads_leak_checker(const std::vector<std::string>& environment) {
+  return has_setting(environment, "LD_PRELOAD=", "asan") ||
+         has_setting(environment, "LD_PRELOAD=", "lsan");
+}
+
+bool turns_leak_check_off(const std::vector<std::string>& environment) {
+  return has_setting(environment, "ASAN_OPTIONS=", "detect_leaks=0") ||
+         has_setting(environment, "LSAN_OPTIONS=", "detect_leaks=0");
+}
+
+}  // namespace
+
+std::string Verdict::message() const {
+  const std::string name = printable(program);
+  const std::string remedy = "\n  if it fails, --skip the program that starts it";
+  switch (reason) {
+    case Reason::kPrivileged:
+      return lost_privilege ? name + " was started under ptrace and has lost its privilege" + remedy
+                            : name + " is not profiled: under ptrace it would lose its privilege";
+    case Reason::kUnreadable:
+      return name + " is not profiled: its file is not readable" +
+             (lost_privilege ? ", and any privilege that it had is lost" + remedy : "");
+    case Reason::kLeakChecker:
+      return name +
+             " is not profiled: its leak check needs ptrace itself\n  to profile it, set "
+             "ASAN_OPTIONS=detect_leaks=0";
+    case Reason::kDebugger:
+      return name + " and what it starts are not profiled: it needs ptrace itself";
+    case Reason::kForeign:
+      return name + " is not profiled: it is a 32-bit program";
+    case Reason::kNone:
+    case Reason::kSkipped:
+      break;
+  }
+  return {};
+}
+
+Screen::Screen(std::vector<std::string> skipped) : skipped_(std::move(skipped)) {
+  if (const auto self = read_status(getpid())) {
+    privilege_at_stake_ =
+        !self->no_new_privileges && (self->effective_capabilities >> CAP_SYS_PTRACE & 1) == 0;
+  }
+}
+
+Verdict Screen::judge(const std::string& file, const std::string& path,
+                      const std::vector<std::string>& environment) {
+  const std::string name(base_name(path));
+  const auto is_in = [&](const auto& names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  if (is_in(skipped_)) return {Reason::kSkipped, name};
+  if (is_in(kDebuggers)) return {Reason::kDebugger, name};
+  Reason reason = judge_file(file);
+  if (reason == Reason::kNone && preloads_leak_checker(environment)) reason = Reason::kLeakChecker;
+  if (reason == Reason::kLeakChecker && turns_leak_check_off(environment)) reason = Reason::kNone;
+  return {reason, name};
+}
+
+Reason Screen::judge_file(const std::string& file) {
+  struct stat status {};
+  if (stat(file.c_str(), &status) != 0)
+    return errno == EACCES ? Reason::kUnreadable : Reason::kNone;
+  const FileIdentity identity{status.st_dev, status.st_ino, status.st_ctim.tv_sec,
+                              status.st_ctim.tv_nsec};
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = judged_.find(identity); known != judged_.end()) return known->second;
+  }
+  const Reason reason = gains_privilege(file, status) ? Reason::kPrivileged : judge_content(file);
+  const std::lock_guard lock(mutex_);
+  return judged_[identity] = reason;
+}
+
+bool Screen::gains_privilege(const std::string& file, const struct stat& status) const {
+  if (!privilege_at_stake_) return false;
+  const bool sets_user = (status.st_mode & S_ISUID) != 0 && status.st_uid != getuid();
+  const bool sets_group =
+      (status.st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP) && status.st_gid != getgid();
+  if (!sets_user && !sets_group && getxattr(file.c_str(), "security.capability", nullptr, 0) <= 0) {
+    return false;
+  }
+  struct statvfs mount {};
+  return statvfs(file.c_str(), &mount) != 0 || (mount.f_flag & ST_NOSUID) == 0;
+}
+
+void Screen::tell_once(const Verdict& verdict, const Notify& notify) {
+  const std::string message = verdict.message();
+  const std::lock_guard lock(mutex_);
+  if (!message.empty() && told_.insert(message).second) notify(message);
+}
+
+}  // namespace hpcsample::tracer

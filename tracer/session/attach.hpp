@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "tracer/sampling/lane_pool.hpp"
+#include "tracer/session/session.hpp"
+
+namespace hpcsample::tracer {
+
+/// Profiles `options.attach` until they end, the duration is over, or a signal says so.
+Outcome attach_and_profile(const RunOptions& options);
+
+/// Returns the processes that could be seized, and names the others through `notify`. Throws Error
+/// if all refuse. A thread's id stands for its process.
+std::vector<pid_t> seize_all(LanePool& lanes, const std::vector<pid_t>& ids, const Notify& notify);
+
+}  // namespace hpcsample::tracer
