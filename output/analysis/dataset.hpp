@@ -1,0 +1,121 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "output/analysis/activity.hpp"
+#include "output/analysis/call_tree.hpp"
+#include "output/analysis/name_table.hpp"
+#include "output/format/profile.hpp"
+
+namespace hpcsample::report {
+
+inline constexpr std::string_view kCpuTime = "CPUTIME";
+inline constexpr std::string_view kRealTime = "REALTIME";
+
+struct MetricInfo {
+  std::string name;
+  bool is_time = false;  ///< Values are seconds; otherwise events.
+  bool multiplexed = false;
+  double quantum = 0;  ///< The weight of one sample: a value v has a variance of about v * quantum.
+};
+
+/// One process image. Texts are printable.
+struct ProcessSummary {
+  std::string program;
+  std::string command;  ///< Empty if it was not recorded.
+  std::string host;
+  std::uint32_t pid = 0;
+  std::optional<int> rank;
+  std::uint64_t start_time = 0;  ///< Nanoseconds since the epoch; both 0 if unknown.
+  std::uint64_t end_time = 0;
+  bool complete = true;
+};
+
+enum class ThreadKind : std::uint8_t {
+  kApplication,
+  kIdleHelper,  ///< A runtime's own thread, or a rank's wrapper script, that only waited.
+  kLauncher,    ///< In a process without a rank, in a run that has ranks.
+};
+
+/// The thread was at `node` of Dataset::functions from `time` on. kNoNode marks a gap.
+struct TracePoint {
+  std::uint64_t time = 0;
+  Node node = kNoNode;
+};
+
+struct ThreadSummary {
+  std::size_t process = 0;  ///< Index into Dataset::processes.
+  std::uint32_t number = 0;
+  ThreadKind kind = ThreadKind::kApplication;
+  std::vector<ActivitySplit> splits;  ///< By metric.
+  std::uint64_t samples = 0;
+  std::vector<TracePoint> trace;  ///< Ends with a gap.
+};
+
+/// A rank, or a thread of one process, among those that share the work.
+struct Member {
+  int number = 0;
+  ActivitySplit split;
+  std::optional<FunctionId> main_wait;  ///< The call in which it waited longest.
+};
+
+/// One function's inclusive value over the members; zero for those that never ran it.
+struct Spread {
+  FunctionId function{};
+  bool waiting = false;  ///< The value is the wait in this call; otherwise the work, without waits.
+  double min = 0;
+  double mean = 0;
+  double max = 0;
+  int max_member = 0;  ///< Member::number
+
+  [[nodiscard]] double gain() const { return max - mean; }
+};
+
+/// How one metric is shared out. Without at least two members it is empty.
+struct Balance {
+  std::vector<Member> members;
+  std::vector<Spread> spreads;  ///< Largest gain first.
+  std::size_t process = 0;      ///< For threads: whose they are.
+
+  [[nodiscard]] bool empty() const { return members.empty(); }
+  [[nodiscard]] const Member& slowest() const;
+  [[nodiscard]] const Member& longest_waiting() const;
+  [[nodiscard]] double least_work() const;
+  [[nodiscard]] double mean_work() const;
+  /// What the slowest member would save if all had the same work.
+  [[nodiscard]] double gain() const {
+    return empty() ? 0 : slowest().split.working() - mean_work();
+  }
+};
+
+/// All that a report knows. Its size follows the merged tree and the number of threads.
+struct Dataset {
+  std::vector<std::string> directories;
+  std::vector<MetricInfo> metrics;
+  NameTable names;
+  CallTree lines;      ///< A node for each line of each call path.
+  CallTree functions;  ///< The same with each function's lines merged.
+
+  std::vector<ProcessSummary> processes;
+  std::vector<ThreadSummary> threads;    ///< Those in the trees.
+  std::vector<ThreadSummary> set_aside;  ///< Those left out because of their kind.
+  std::vector<Balance> rank_balance;     ///< By metric.
+  std::vector<Balance> thread_balance;   ///< By metric: that of the process with most to gain.
+  std::size_t threaded_processes = 0;    ///< Those in which at least two threads work.
+
+  std::optional<output::SamplingStatistics> statistics;  ///< Unset for hpcrun's files.
+  std::size_t profile_count = 0;
+  std::vector<std::string> skipped;   ///< A message for each file that could not be read.
+  std::vector<std::string> warnings;  ///< Why names are missing.
+  std::string selection;              ///< The options that narrowed the data, in words.
+  std::uint64_t written_at = 0;  ///< When a profile was written, in nanoseconds since the epoch.
+
+  [[nodiscard]] std::optional<std::size_t> find_metric(std::string_view name) const;
+  /// CPUTIME or else the first, if `name` is empty. Case does not matter. Throws Error.
+  [[nodiscard]] std::size_t choose_metric(const std::string& name) const;
+  [[nodiscard]] ActivitySplit split(std::size_t metric) const;
+};
+
+}  // namespace hpcsample::report

@@ -1,0 +1,128 @@
+#include "output/analysis/load.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/text.hpp"
+#include "output/analysis/merger.hpp"
+#include "output/analysis/profile_files.hpp"
+#include "output/analysis/profile_queue.hpp"
+#include "output/names/resolver.hpp"
+
+namespace hpcsample::report {
+namespace {
+
+constexpr std::size_t kOverviewThreads = 256;
+constexpr std::size_t kOverviewPoints = 400'000;
+
+bool is_selected(const Selection& selection, const output::Profile& profile, bool is_launcher) {
+  if (selection.rank && (is_launcher || !selection.rank(profile.rank.value_or(0)))) return false;
+  if (selection.thread && !selection.thread(static_cast<int>(profile.thread))) return false;
+  return !selection.process || selection.process(profile.pid, profile.program_name);
+}
+
+/// An overview shows evenly spaced threads. The stride is odd, or it would always meet the same
+/// thread of each rank.
+std::size_t trace_points_for(TraceDetail detail, std::size_t index, std::size_t files) {
+  if (detail != TraceDetail::kOverview) return detail == TraceDetail::kFull ? SIZE_MAX : 0;
+  const std::size_t stride = (files + kOverviewThreads - 1) / kOverviewThreads | 1;
+  return index % stride == 0 ? kOverviewPoints / std::min(files, kOverviewThreads) : 0;
+}
+
+std::uint64_t modification_time(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return 0;
+  return status.st_mtim.tv_sec * std::uint64_t{1'000'000'000} + status.st_mtim.tv_nsec;
+}
+
+/// Names say that a run has ranks only if it has more than one. So this gives up, with nothing, on
+/// finding processes with and without a rank although `has_ranks` was not set.
+std::optional<Dataset> merge_files(const std::vector<std::string>& directories,
+                                   const std::vector<ProfileFile>& files, bool has_ranks,
+                                   output::NameResolver& resolver, const LoadOptions& options) {
+  Dataset data{.directories = directories, .selection = options.selection.description};
+  Merger merger(data, resolver, options.selection);
+  ProfileQueue queue(files);
+  bool saw_ranked = false;
+  bool saw_unranked = false;
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    if (options.progress) options.progress(index, files.size());
+    try {
+      output::Profile profile = queue.take();
+      // hpcrun's version 2 cannot tell rank 0 from none.
+      const bool is_ambiguous = profile.version == output::FileVersion::k2 && !profile.extras;
+      if (is_ambiguous && has_ranks && !profile.rank) profile.rank = 0;
+      (profile.rank ? saw_ranked : saw_unranked) = true;
+      if (saw_ranked && saw_unranked && !has_ranks) return std::nullopt;
+      const bool is_launcher = has_ranks && !profile.rank;
+      if (is_selected(options.selection, profile, is_launcher)) {
+        merger.add(files[index], profile, is_launcher,
+                   trace_points_for(options.traces, index, files.size()));
+      }
+      ++data.profile_count;
+    } catch (const Error& error) {
+      data.skipped.emplace_back(error.what());
+    }
+  }
+  merger.finish();
+  return data;
+}
+
+[[noreturn]] void refuse_selection(const Selection& selection,
+                                   const std::vector<ProfileFile>& files) {
+  std::uint32_t last_thread = 0;
+  for (const ProfileFile& file : files) last_thread = std::max(last_thread, file.thread);
+  throw Error("report on " + selection.description, "no profile matches",
+              fmt::format("The profiles are of ranks {} to {} and threads 0 to {}; --view threads "
+                          "lists them with their processes.",
+                          files.front().rank, files.back().rank, last_thread));
+}
+
+void check_readable(const Dataset& data) {
+  if (data.profile_count > 0 || data.skipped.empty()) return;
+  throw Error("report on " + printable(data.directories.front()),
+              data.skipped.size() == 1
+                  ? "its one profile is unreadable"
+                  : fmt::format("all its {} profiles are unreadable", data.skipped.size()),
+              data.skipped.front());
+}
+
+}  // namespace
+
+Dataset load(const std::vector<std::string>& directories, const LoadOptions& options) {
+  const Selection& selection = options.selection;
+  const std::vector<ProfileFile> all_files = find_profiles(directories);
+  std::vector<ProfileFile> files;
+  std::copy_if(
+      all_files.begin(), all_files.end(), std::back_inserter(files),
+      [&](const ProfileFile& file) { return !selection.rank || selection.rank(file.rank); });
+
+  std::vector<std::string> warnings;
+  output::NameResolver resolver({}, [&](const std::string& text) { warnings.push_back(text); });
+  const auto merge = [&](const LoadOptions& how) {
+    std::optional<Dataset> data =
+        merge_files(directories, files, all_files.back().rank > 0, resolver, how);
+    if (!data) data = merge_files(directories, files, true, resolver, how);
+    return std::move(data).value();
+  };
+  Dataset data = merge(options);
+  check_readable(data);
+  if (data.threads.empty() && !data.set_aside.empty()) {
+    // They drown nothing when there is nothing else.
+    LoadOptions everything = options;
+    everything.selection.all_threads = true;
+    data = merge(everything);
+  }
+  if (data.threads.empty()) refuse_selection(selection, all_files);
+  if (data.metrics.empty()) {
+    throw Error("report on " + printable(directories.front()), "its profiles hold no metric");
+  }
+  data.warnings = std::move(warnings);
+  data.written_at = modification_time(files.front().path);
+  return data;
+}
+
+}  // namespace hpcsample::report

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "output/analysis/dataset.hpp"
+
+namespace hpcsample::report {
+
+/// Which data to read. An empty test accepts everything.
+struct Selection {
+  std::function<bool(int)> rank;
+  std::function<bool(int)> thread;
+  std::function<bool(std::uint32_t pid, const std::string& program)> process;
+  /// Keeps only the paths that pass through a function whose name it accepts.
+  std::function<bool(const std::string&)> focus;
+  bool all_threads = false;  ///< Also idle helper threads and the launcher.
+  std::string description;
+};
+
+enum class TraceDetail : std::uint8_t {
+  kNone,
+  kOverview,  ///< Enough to draw: a bounded number of threads and points.
+  kFull,
+};
+
+struct LoadOptions {
+  Selection selection;
+  TraceDetail traces = TraceDetail::kNone;
+  std::function<void(std::size_t done, std::size_t total)> progress;
+};
+
+/// Merges the profiles of measurement directories. A file that cannot be read is listed in
+/// Dataset::skipped. Throws Error if none can be, or if the selection matches nothing.
+Dataset load(const std::vector<std::string>& directories, const LoadOptions& options = {});
+
+}  // namespace hpcsample::report

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "output/analysis/balance_meter.hpp"
+#include "output/analysis/dataset.hpp"
+#include "output/analysis/frame_namer.hpp"
+#include "output/analysis/load.hpp"
+#include "output/analysis/placed_profile.hpp"
+#include "output/analysis/profile_files.hpp"
+
+namespace hpcsample::report {
+
+/// Adds profiles to a Dataset, one at a time and in the order of find_profiles().
+class Merger {
+ public:
+  Merger(Dataset& data, output::NameResolver& resolver, const Selection& selection);
+
+  /// Reads up to `trace_points` of its trace too. Throws Error, having added no value, if the
+  /// profile makes no sense.
+  void add(const ProfileFile& file, const output::Profile& profile, bool is_launcher,
+           std::size_t trace_points);
+  void finish();
+
+ private:
+  struct Quantum {
+    double weighted = 0;
+    double weight = 0;
+  };
+
+  std::vector<std::size_t> match_metrics(const ProfileFile& file, const output::Profile& profile);
+  std::size_t note_process(const ProfileFile& file, const output::Profile& profile);
+  void set_aside(ThreadSummary thread, const output::Profile& profile,
+                 const std::vector<std::size_t>& metrics);
+  void add_values(ThreadSummary& thread, const output::Profile& profile,
+                  const PlacedProfile& placed, const std::vector<std::size_t>& metrics);
+  void drop_empty_paths();
+
+  Dataset& data_;
+  const Selection& selection_;
+  FrameNamer namer_;
+  Placer placer_;
+  ShareMeter share_meter_;
+  std::vector<BalanceMeter> balances_;  ///< By metric.
+  std::vector<Quantum> quanta_;         ///< By metric.
+  std::string process_key_;
+  std::vector<double> self_;
+};
+
+}  // namespace hpcsample::report

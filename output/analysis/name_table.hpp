@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "fnbounds/base/address.hpp"
+#include "output/analysis/activity.hpp"
+#include "output/analysis/key_index.hpp"
+
+namespace hpcsample::report {
+
+enum class TextId : std::uint32_t { kEmpty = 0 };
+enum class FunctionId : std::uint32_t {};
+enum class SiteId : std::uint32_t {};
+
+inline constexpr std::string_view kPartialPaths = "<partial call paths>";
+inline constexpr std::string_view kNotSampled = "<not sampled>";
+inline constexpr std::string_view kLauncherPaths = "<launcher>";
+inline constexpr std::string_view kSmallerPaths = "<smaller paths>";
+
+struct SourceLine {
+  TextId file = TextId::kEmpty;
+  std::uint32_t line = 0;  ///< 0: unknown.
+
+  friend bool operator==(const SourceLine&, const SourceLine&) = default;
+};
+
+struct Function {
+  TextId name{};
+  TextId module{};  ///< Base name. Empty for a placeholder such as kNotSampled.
+  TextId file{};
+  FunctionRole role;
+};
+
+/// What a tree's node stands for: a function, maybe at one of its lines.
+struct Site {
+  FunctionId function{};
+  SourceLine source;
+  bool inlined = false;
+  SiteId without_line{};
+};
+
+/// Every name of a report, stored once. Texts are printable: valid UTF-8, no control characters.
+class NameTable {
+ public:
+  NameTable();
+  NameTable(NameTable&&) = default;
+  NameTable& operator=(NameTable&&) = default;
+
+  TextId add_text(std::string_view bytes);
+  /// A function is known by its name and module; the first description of it is kept.
+  FunctionId add_function(const Function& function);
+  SiteId add_site(FunctionId function, bool inlined, SourceLine source = {});
+  /// A site that is nothing but a name.
+  SiteId add_placeholder(std::string_view name);
+
+  const std::string& operator[](TextId id) const { return *texts_[raw(id)]; }
+  const Function& operator[](FunctionId id) const { return functions_[raw(id)]; }
+  const Site& operator[](SiteId id) const { return sites_[raw(id)]; }
+
+  [[nodiscard]] const std::string& name(FunctionId id) const { return (*this)[(*this)[id].name]; }
+  [[nodiscard]] const std::string& name(SiteId id) const { return name((*this)[id].function); }
+  [[nodiscard]] const std::string& module(FunctionId id) const {
+    return (*this)[(*this)[id].module];
+  }
+  [[nodiscard]] std::size_t text_count() const { return texts_.size(); }
+  [[nodiscard]] std::size_t function_count() const { return functions_.size(); }
+  [[nodiscard]] std::size_t site_count() const { return sites_.size(); }
+
+ private:
+  SiteId find_or_add(Site site);
+
+  std::unordered_map<std::string, TextId> text_ids_;
+  std::vector<const std::string*> texts_;  ///< The keys of `text_ids_`.
+  std::vector<Function> functions_;
+  KeyIndex function_ids_;
+  std::vector<Site> sites_;
+  KeyIndex site_ids_;
+  KeyIndex line_ids_;
+  std::uint32_t line_count_ = 0;
+};
+
+}  // namespace hpcsample::report

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "output/analysis/call_tree.hpp"
+#include "output/analysis/frame_namer.hpp"
+#include "output/format/profile.hpp"
+
+namespace hpcsample::report {
+
+/// One profile laid onto the merged tree. All vectors are indexed like Profile::nodes.
+struct PlacedProfile {
+  std::vector<Node> parents;
+  std::vector<SiteRange> sites;
+  std::vector<Node> places;  ///< Where a node's values belong; kNoNode if out of focus.
+  std::vector<Activity> activities;
+};
+
+/// Grows the merged tree by the paths of profiles, but adds no values.
+class Placer {
+ public:
+  using Focus = std::function<bool(const std::string&)>;
+
+  Placer(FrameNamer& namer, NameTable& names, CallTree& tree, Focus focus);
+
+  /// `under_launcher` puts the paths below kLauncherPaths. The result lives until the next call.
+  const PlacedProfile& place(const output::Profile& profile, bool under_launcher);
+
+ private:
+  struct NodeFacts {
+    Activity activity = Activity::kComputing;
+    bool in_focus = false;
+  };
+
+  Node descend(Node parent, SiteId site);
+  bool matches_focus(FunctionId function);
+  void apply_system_calls(const output::Profile& profile);
+
+  FrameNamer& namer_;
+  NameTable& names_;
+  CallTree& tree_;
+  Focus focus_;
+  SiteId not_sampled_;
+  std::vector<NodeFacts> facts_;              ///< By node of the merged tree.
+  std::vector<std::optional<bool>> matches_;  ///< By function.
+  std::vector<Node> positions_;               ///< By node of the profile: its children's parent.
+  PlacedProfile placed_;
+};
+
+}  // namespace hpcsample::report

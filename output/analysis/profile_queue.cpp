@@ -1,0 +1,54 @@
+#include "output/analysis/profile_queue.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "output/format/reader.hpp"
+
+namespace hpcsample::report {
+
+ProfileQueue::ProfileQueue(std::span<const ProfileFile> files) : files_(files) {
+  const std::size_t count = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+  window_.resize(4 * count);
+  try {
+    while (readers_.size() < std::min(count, files.size() / 2)) {
+      readers_.emplace_back([this] { read_ahead(); });
+    }
+  } catch (const std::system_error&) {
+    // Login nodes limit threads. Fewer will do, and so will none.
+  }
+}
+
+ProfileQueue::~ProfileQueue() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  room_.notify_all();
+}
+
+output::Profile ProfileQueue::take() {
+  if (readers_.empty()) return output::read_profile(files_[taken_++].path);
+  std::unique_lock lock(mutex_);
+  ready_.wait(lock, [this] { return started_ > taken_; });
+  std::future<output::Profile> result = std::move(window_[taken_++ % window_.size()]);
+  lock.unlock();
+  room_.notify_one();
+  return result.get();
+}
+
+void ProfileQueue::read_ahead() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    room_.wait(lock, [this] { return stopping_ || started_ - taken_ < window_.size(); });
+    if (stopping_ || started_ == files_.size()) return;
+    const std::string& path = files_[started_].path;
+    std::packaged_task<output::Profile()> reading([&path] { return output::read_profile(path); });
+    window_[started_++ % window_.size()] = reading.get_future();
+    lock.unlock();
+    ready_.notify_one();
+    reading();
+  }
+}
+
+}  // namespace hpcsample::report

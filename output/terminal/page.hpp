@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "output/analysis/dataset.hpp"
+#include "output/analysis/outline.hpp"
+#include "output/analysis/totals.hpp"
+#include "output/analysis/view.hpp"
+#include "output/terminal/screen.hpp"
+
+namespace hpcsample::report {
+
+/// One report being printed, and the pieces that its views share.
+struct Page {
+  Page(const Dataset& dataset, const Request& asked, Screen& target);
+
+  const Dataset& data;
+  const Request& request;
+  Screen& screen;
+  const NameTable& names;
+  const MetricInfo& metric;
+  double total;
+
+  /// --min-percent, or else `default_percent`, as a value.
+  [[nodiscard]] double least(double default_percent) const;
+  [[nodiscard]] Cell value(double amount) const;
+  [[nodiscard]] Cell percent(double amount) const;
+  /// A row that names a function: whether it was inlined, where it waited, and its module.
+  [[nodiscard]] Row row_for(FunctionId function, bool inlined, TextId wait) const;
+  [[nodiscard]] Row row_for(const OutlineRow& line) const;
+  [[nodiscard]] Row row_for(const FunctionTotal& function) const;
+};
+
+void print_summary(const Page& page);
+void print_top_down(const Page& page);
+void print_bottom_up(const Page& page);
+void print_flat(const Page& page);
+void print_lines(const Page& page);
+void print_imbalance(const Page& page);
+void print_threads(const Page& page);
+
+}  // namespace hpcsample::report

@@ -1,0 +1,123 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/text.hpp"
+#include "output/analysis/overview.hpp"
+#include "output/export/exports.hpp"
+#include "output/terminal/reports.hpp"
+#include "tracer/cli/arguments/command.hpp"
+#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/cli_report/commands.hpp"
+#include "tracer/cli_report/destination.hpp"
+#include "tracer/cli_report/shared_options.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+/// Indexed by report::View.
+constexpr std::array<std::string_view, 7> kViewNames = {"summary", "top-down",  "bottom-up", "flat",
+                                                        "lines",   "imbalance", "threads"};
+
+struct ExportFormat {
+  std::string_view name;
+  void (*write)(const report::Dataset&, const report::Request&, std::ostream&);
+  report::TraceDetail traces = report::TraceDetail::kNone;
+  std::string_view example_file = {};  ///< Set for a format that is of no use on a terminal.
+};
+
+constexpr std::array<ExportFormat, 6> kExportFormats = {{
+    {"folded", report::write_folded},
+    {"json", report::write_json},
+    {"csv", report::write_csv},
+    {"pprof", report::write_pprof, report::TraceDetail::kNone, "profile.pb.gz"},
+    {"speedscope", report::write_speedscope},
+    {"chrome-trace", report::write_chrome_trace, report::TraceDetail::kFull},
+}};
+
+cli::Command report_manual(SharedOptions& options, report::Request& request) {
+  std::vector<std::string_view> formats = {"text"};
+  for (const ExportFormat& format : kExportFormats) formats.push_back(format.name);
+  cli::Command command{
+      .name = "hpcsample report",
+      .summary = "say where a measured run's time went",
+      .usage = {"[options] DIR..."},
+      .description =
+          "Merges the profiles in measurement directories, hpcsample's or hpcrun's, also of a job "
+          "that is still running. By default it prints one screen: what ran, how far to trust the "
+          "numbers, how wall time splits, the hot path, the top functions and the worst "
+          "imbalance.\n"
+          "A file that cannot be read is named and skipped. Idle helper threads and the MPI "
+          "launcher's own processes are left out, with a note.",
+      .options = {{"--view",
+                   "VIEW",
+                   "which table to print, as text or CSV",
+                   [&](const std::string& name) {
+                     request.view = static_cast<report::View>(
+                         std::find(kViewNames.begin(), kViewNames.end(), name) -
+                         kViewNames.begin());
+                   },
+                   {kViewNames.begin(), kViewNames.end()}},
+                  {"-f --format", "FORMAT", "a web page, or an export for another tool",
+                   [&](const std::string& name) { options.format = name; }, formats}},
+      .examples = {
+          {"hpcsample report hpctoolkit-app-measurements", "the summary"},
+          {"hpcsample report DIR --view top-down --metric REALTIME --rank 3",
+           "where rank 3 computes and waits"},
+          {"hpcsample report DIR --view lines --focus solve", "the hot source lines under solve"},
+          {"hpcsample report DIR -o report.html", "one web page that works offline"},
+          {"hpcsample report DIR --format folded | flamegraph.pl >flame.svg", "a flame graph"}}};
+  add_shared_options(options, command.options);
+  command.options.push_back(
+      {"--source-path", "DIR", "look for source files under DIR first; may be repeated",
+       [&](const std::string& path) { request.source_path.push_back(path); }});
+  return command;
+}
+
+const ExportFormat* find_export_format(const SharedOptions& options) {
+  const std::string name = chosen_format(options);
+  const auto format = std::find_if(kExportFormats.begin(), kExportFormats.end(),
+                                   [&](const ExportFormat& known) { return known.name == name; });
+  if (format == kExportFormats.end()) return nullptr;
+  if (!format->example_file.empty() && is_standard_output(options.output) &&
+      isatty(STDOUT_FILENO) == 1) {
+    throw Error("write the " + name + " format", "standard output is a terminal",
+                "Add -o " + std::string(format->example_file) + ".");
+  }
+  return &*format;
+}
+
+}  // namespace
+
+int run_report_command(const std::vector<std::string>& arguments) {
+  SharedOptions options;
+  report::Request request;
+  const auto directories = cli::parse_arguments(report_manual(options, request), arguments);
+  if (!directories) return 0;
+  if (directories->empty()) {
+    throw Error("report", "no measurement directory was named",
+                "Run `hpcsample report DIR`, with the directory that the run printed.");
+  }
+  const ExportFormat* format = find_export_format(options);
+  const report::Dataset data = load_selected(
+      *directories, options, format != nullptr ? format->traces : report::TraceDetail::kNone);
+  request.metric = data.choose_metric(options.metric);
+  request.depth = options.depth;
+  request.min_percent = options.min_percent;
+  request.focus = options.selection.focus;
+
+  write_to(options.output, [&](std::ostream& out) {
+    if (format != nullptr) return format->write(data, request, out);
+    report::print_report(data, request, chosen_style(options), out);
+  });
+  if (format == nullptr) return 0;
+  for (const std::string& caveat : report::caveats(data)) cli::say(caveat);
+  if (format->traces == report::TraceDetail::kFull && !report::has_traces(data)) {
+    cli::say("This run has no traces, so the time axis shows sizes, not order. Measure with -t.");
+  }
+  return 0;
+}
+
+}  // namespace hpcsample::tracer

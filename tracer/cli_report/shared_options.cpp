@@ -1,0 +1,157 @@
+#include "tracer/cli_report/shared_options.hpp"
+
+#include <regex.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "fnbounds/base/text.hpp"
+#include "tracer/cli/arguments/values.hpp"
+#include "tracer/cli_report/destination.hpp"
+#include "tracer/cli_report/progress.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+constexpr std::size_t kNarrowestLine = 40;
+constexpr std::size_t kWidestLine = 10'000;
+
+/// POSIX's matcher, since std::regex overflows the stack on long template names.
+std::function<bool(const std::string&)> name_matcher(const std::string& pattern) {
+  auto compiled = std::make_unique<regex_t>();
+  if (const int fault = regcomp(compiled.get(), pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
+    std::array<char, 128> reason{};
+    regerror(fault, compiled.get(), reason.data(), reason.size());
+    throw cli::BadValue(std::string("a POSIX extended regular expression (") + reason.data() + ")");
+  }
+  const std::shared_ptr<regex_t> regex(compiled.release(), [](regex_t* used) {
+    regfree(used);
+    delete used;
+  });
+  return [regex, pattern](const std::string& name) {
+    return name == pattern || regexec(regex.get(), name.c_str(), 0, nullptr, 0) == 0;
+  };
+}
+
+std::function<bool(int)> number_matcher(const std::string& text) {
+  return [numbers = cli::NumberSet::parse(text)](int number) { return numbers.contains(number); };
+}
+
+std::function<bool(std::uint32_t, const std::string&)> process_matcher(const std::string& text) {
+  return [text](std::uint32_t pid, const std::string& program) {
+    for (const std::string_view item : split(text, ',')) {
+      if (item == program || parse_integer<std::uint32_t>(item) == pid) return true;
+    }
+    return text == program;
+  };
+}
+
+template <typename Test, typename Make>
+cli::Option selecting(std::string_view name, std::string_view value, std::string_view help,
+                      report::Selection& selection, Test report::Selection::*test, Make make) {
+  return {name, value, help, [name, &selection, test, make](const std::string& text) {
+            if (selection.*test) throw cli::BadValue("to be given once; it can name several");
+            selection.*test = make(text);
+            selection.description.append(selection.description.empty() ? "" : " ").append(name);
+            selection.description += " " + printable(shell_quoted(text));
+          }};
+}
+
+void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& table) {
+  using report::Selection;
+  Selection& selection = options.selection;
+  table.insert(
+      table.end(),
+      {{"-m --metric", "NAME", "CPUTIME (the default), REALTIME, or a counter that was measured",
+        [&](const std::string& name) { options.metric = name; }},
+       selecting("--rank", "LIST", "only these MPI ranks, such as 0,4-7", selection,
+                 &Selection::rank, number_matcher),
+       selecting("--thread", "LIST", "only these threads of each process; 0 is the main thread",
+                 selection, &Selection::thread, number_matcher),
+       selecting("--process", "LIST", "only these processes, by id or by program name", selection,
+                 &Selection::process, process_matcher),
+       selecting("--focus", "REGEX", "only call paths through a function whose name matches",
+                 selection, &Selection::focus, name_matcher),
+       {"--all-threads", "", "include idle helper threads and the MPI launcher's own processes",
+        [&](const std::string&) { selection.all_threads = true; }}});
+}
+
+std::size_t terminal_width(bool is_terminal) {
+  const char* variable = std::getenv("COLUMNS");
+  std::size_t columns = variable != nullptr ? parse_integer<std::size_t>(variable).value_or(0) : 0;
+  winsize size{};
+  if (columns == 0 && is_terminal) {
+    columns = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  }
+  return columns == 0 ? report::Style{}.width : std::clamp(columns, kNarrowestLine, kWidestLine);
+}
+
+}  // namespace
+
+void add_shared_options(SharedOptions& options, std::vector<cli::Option>& table) {
+  table.push_back({"-o --output", "FILE",
+                   "write to FILE; without --format, its extension chooses the format",
+                   [&](const std::string& path) { options.output = path; }});
+  add_selecting_options(options, table);
+  table.insert(table.end(),
+               {{"--min-percent", "P", "hide what is under P% of the total",
+                 [&](const std::string& text) { options.min_percent = cli::parse_percent(text); }},
+                {"--depth", "N", "show call paths to N frames",
+                 [&](const std::string& text) {
+                   options.depth = cli::parse_whole_number(text, 1, INT32_MAX);
+                 }},
+                {"--width", "COLUMNS", "fit lines to this width instead of the terminal's",
+                 [&](const std::string& text) {
+                   options.width = cli::parse_whole_number(text, kNarrowestLine, kWidestLine);
+                 }},
+                {"--full-names", "", "never shorten a function's name",
+                 [&](const std::string&) { options.full_names = true; }},
+                {"--color",
+                 "WHEN",
+                 "by default only on a terminal, and not if NO_COLOR is set",
+                 [&](const std::string& when) { options.color = when; },
+                 {"auto", "always", "never"}}});
+}
+
+std::string chosen_format(const SharedOptions& options) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kByExtension = {{
+      {".html", "html"},
+      {".folded", "folded"},
+      {".speedscope.json", "speedscope"},
+      {".trace.json", "chrome-trace"},
+      {".json", "json"},
+      {".csv", "csv"},
+      {".pb.gz", "pprof"},
+      {".pprof", "pprof"},
+  }};
+  if (!options.format.empty()) return options.format;
+  for (const auto& [extension, format] : kByExtension) {
+    if (options.output.ends_with(extension)) return std::string(format);
+  }
+  return "text";
+}
+
+report::Style chosen_style(const SharedOptions& options) {
+  const bool is_terminal = is_standard_output(options.output) && isatty(STDOUT_FILENO) == 1;
+  const char* no_color = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  const bool suits_color = is_terminal && (no_color == nullptr || *no_color == '\0') &&
+                           (terminal == nullptr || std::string_view(terminal) != "dumb");
+  return {.width = options.width.value_or(terminal_width(is_terminal)),
+          .color = options.color == "always" || (options.color == "auto" && suits_color),
+          .full_names = options.full_names};
+}
+
+report::Dataset load_selected(const std::vector<std::string>& directories,
+                              const SharedOptions& options, report::TraceDetail traces) {
+  Progress progress;
+  return report::load(directories,
+                      {options.selection, traces,
+                       [&](std::size_t done, std::size_t total) { progress.update(done, total); }});
+}
+
+}  // namespace hpcsample::tracer

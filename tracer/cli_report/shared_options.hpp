@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "output/analysis/load.hpp"
+#include "output/terminal/style.hpp"
+#include "tracer/cli/arguments/command.hpp"
+
+namespace hpcsample::tracer {
+
+/// What `report` and `diff` both take.
+struct SharedOptions {
+  std::string metric;
+  report::Selection selection;
+  std::optional<std::size_t> depth;
+  std::optional<double> min_percent;
+  std::string format;
+  std::string output;
+  std::string color = "auto";
+  std::optional<std::size_t> width;
+  bool full_names = false;
+};
+
+/// Appends the options that fill `options`, but for --format, whose choices differ.
+void add_shared_options(SharedOptions& options, std::vector<cli::Option>& table);
+
+/// --format, or else what the extension of -o suggests, or else "text".
+std::string chosen_format(const SharedOptions& options);
+
+report::Style chosen_style(const SharedOptions& options);
+
+/// Shows progress meanwhile. Throws Error.
+report::Dataset load_selected(const std::vector<std::string>& directories,
+                              const SharedOptions& options, report::TraceDetail traces);
+
+}  // namespace hpcsample::tracer
