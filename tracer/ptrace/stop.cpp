@@ -47,6 +47,11 @@ std::optional<Stop> peek_any(Wait wait) {
 
 std::optional<Stop> peek(pid_t tid) { return peek_with(P_PID, tid, WNOHANG); }
 
+void consume_exec_stop(pid_t pid) {
+  siginfo_t info{};
+  waitid(P_PID, static_cast<id_t>(pid), &info, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
+}
+
 void reap(pid_t tid) { waitpid(tid, nullptr, __WALL | WNOHANG); }
 
 }  // namespace hpcsample::tracer

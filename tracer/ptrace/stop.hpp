@@ -36,6 +36,10 @@ enum class Wait : std::uint8_t { kBlock, kPoll };
 std::optional<Stop> peek_any(Wait wait);
 std::optional<Stop> peek(pid_t tid);
 
+/// After an exec by a thread that was not the leader, the kernel refuses every request until the
+/// stop has been consumed.
+void consume_exec_stop(pid_t pid);
+
 /// Consumes the death of `tid`, which hands a process on to its parent.
 void reap(pid_t tid);
 

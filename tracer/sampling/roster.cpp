@@ -216,7 +216,10 @@ Task* Roster::admit_newborn(pid_t tid) {
   return &task;
 }
 
-Task& Roster::on_exec(pid_t pid) { return begin_image(pid, Tracee(pid).former_tid(), true); }
+Task& Roster::on_exec(pid_t pid) {
+  consume_exec_stop(pid);
+  return begin_image(pid, Tracee(pid).former_tid(), true);
+}
 
 Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
   const Schedule schedule = ThreadProbe(pid, pid, run_.descriptors).schedule().value_or(Schedule{});
