@@ -37,9 +37,9 @@ void watch(const RunOptions& options, Profiler& profiler, Inbox& inbox,
       next = profiler.attend(now);
       if (shows_status) inbox.show_status(profiler.status());
     }
-    for (const signalfd_siginfo& info : inbox.wait_until(std::min(next, end))) {
+    for (const siginfo_t& info : inbox.wait_until(std::min(next, end))) {
       if (asks_to_end(info)) return;
-      if (info.ssi_signo == SIGTSTP) {
+      if (info.si_signo == SIGTSTP) {
         inbox.post_note("not stopping, since the program would hang with us; Ctrl-C detaches");
       }
     }

@@ -1,35 +1,21 @@
 #include "tracer/session/inbox.hpp"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-
-#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file.hpp"
 #include "tracer/cli/arguments/messages.hpp"
+#include "tracer/sampling/alarm.hpp"
 #include "tracer/session/inheritance.hpp"
 
 namespace hpcsample::tracer {
 
-Inbox::Inbox() : wakes_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  const sigset_t held = Inheritance::held_signals();
-  signals_.reset(signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!signals_ || !wakes_) {
-    throw Error::from_errno("wait for signals", errno, "raise the limit on open files (ulimit -n)");
-  }
-}
-
-std::vector<signalfd_siginfo> Inbox::wait_until(Clock::time_point time) {
-  std::array<pollfd, 2> sources{{{signals_.get(), POLLIN}, {wakes_.get(), POLLIN}}};
-  const timespec timeout = to_timespec(std::max(time - Clock::now(), Nanos::zero()));
-  ppoll(sources.data(), sources.size(), &timeout, nullptr);
-  if (sources[1].revents != 0) {
-    eventfd_t count = 0;
-    eventfd_read(wakes_.get(), &count);
-    tell_notes();
-  }
-  std::vector<signalfd_siginfo> signals;
-  for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) == sizeof info;) {
+std::vector<siginfo_t> Inbox::wait_until(Clock::time_point time) {
+  sigset_t awaited = Inheritance::held_signals();
+  sigdelset(&awaited, Alarm::signal());
+  timespec timeout = to_timespec(std::max(time - Clock::now(), Nanos::zero()));
+  std::vector<siginfo_t> signals;
+  for (siginfo_t info{}; sigtimedwait(&awaited, &info, &timeout) > 0; timeout = {}) {
     signals.push_back(info);
   }
+  tell_notes();
   return signals;
 }
 
@@ -57,6 +43,6 @@ void Inbox::post_note(const std::string& note) {
   wake();
 }
 
-void Inbox::wake() { eventfd_write(wakes_.get(), 1); }
+void Inbox::wake() { pthread_kill(main_thread_, SIGCHLD); }
 
 }  // namespace hpcsample::tracer

@@ -1,25 +1,25 @@
 #pragma once
 
-#include <sys/signalfd.h>
+#include <pthread.h>
 
+#include <csignal>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "fnbounds/base/file.hpp"
 #include "tracer/proc/thread_probe.hpp"
 
 namespace hpcsample::tracer {
 
 /// What the main thread waits for: signals, and word from other threads.
+///
+/// Not a signalfd, which would wake it for every lane's alarm too, and so double a sample's cost.
 class Inbox {
  public:
-  /// Throws Error.
-  Inbox();
   ~Inbox() { tell_notes(); }
 
   /// Prints the notes that have come, and returns the signals.
-  std::vector<signalfd_siginfo> wait_until(Clock::time_point time);
+  std::vector<siginfo_t> wait_until(Clock::time_point time);
   void tell_notes();
   /// Shows a line that the next one, or any note, replaces. Empty clears it.
   void show_status(const std::string& line);
@@ -29,8 +29,7 @@ class Inbox {
   void wake();
 
  private:
-  UniqueFd signals_;
-  UniqueFd wakes_;
+  const pthread_t main_thread_ = pthread_self();
   std::mutex mutex_;
   std::vector<std::string> notes_;
   bool status_shown_ = false;

@@ -55,11 +55,11 @@ class Supervisor {
   }
 
  private:
-  Clock::time_point attend(const std::vector<signalfd_siginfo>& signals) {
+  Clock::time_point attend(const std::vector<siginfo_t>& signals) {
     const Clock::time_point now = Clock::now();
     const bool all_reaped = reap_children();
     if (outcome()) return now;
-    for (const signalfd_siginfo& info : signals) {
+    for (const siginfo_t& info : signals) {
       if (asks_to_end(info)) profiler_.hurry(now);
       relay_.receive(info, now);
     }

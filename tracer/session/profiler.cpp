@@ -25,8 +25,8 @@ std::vector<output::MetricSpec> timer_metrics(const TimerOptions& timers) {
 
 }  // namespace
 
-bool asks_to_end(const signalfd_siginfo& info) {
-  const auto signal = static_cast<int>(info.ssi_signo);
+bool asks_to_end(const siginfo_t& info) {
+  const int signal = info.si_signo;
   if (signal == SIGHUP) {
     struct sigaction action {};
     sigaction(SIGHUP, nullptr, &action);

@@ -58,6 +58,6 @@ class Profiler {
 };
 
 /// The signals by which users and batch systems end a job.
-bool asks_to_end(const signalfd_siginfo& info);
+bool asks_to_end(const siginfo_t& info);
 
 }  // namespace hpcsample::tracer

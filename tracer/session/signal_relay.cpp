@@ -20,9 +20,9 @@ bool is_terminal_stop(int signal) {
 
 }  // namespace
 
-void SignalRelay::receive(const signalfd_siginfo& info, Clock::time_point now) {
-  const int signal = static_cast<int>(info.ssi_signo);
-  const auto sender = static_cast<pid_t>(info.ssi_pid);
+void SignalRelay::receive(const siginfo_t& info, Clock::time_point now) {
+  const int signal = info.si_signo;
+  const pid_t sender = info.si_code <= 0 ? info.si_pid : 0;
   if (signal == SIGCHLD || sender == getpid()) return;
   if (signal == SIGCONT) stop_signal_ = 0;
   expect_stop(signal, now);
@@ -49,7 +49,7 @@ std::optional<Clock::time_point> SignalRelay::attend(Clock::time_point now) {
 }
 
 bool SignalRelay::reached_group(const Arrival& arrival) {
-  const int signal = static_cast<int>(arrival.info.ssi_signo);
+  const int signal = arrival.info.si_signo;
   const bool pending = witness_.has_pending(signal);
   for (const Witness::Testimony& testimony : witness_.hear()) {
     testimonies_.push_back(testimony);
@@ -67,10 +67,10 @@ bool SignalRelay::reached_group(const Arrival& arrival) {
   return pending || (signal < SIGRTMIN && last_witnessed_.at(signal) >= arrival.time);
 }
 
-void SignalRelay::forward(const signalfd_siginfo& info) const {
-  const int signal = static_cast<int>(info.ssi_signo);
-  if (info.ssi_code == SI_QUEUE) {
-    sigqueue(command_, signal, {.sival_ptr = reinterpret_cast<void*>(info.ssi_ptr)});
+void SignalRelay::forward(const siginfo_t& info) const {
+  const int signal = info.si_signo;
+  if (info.si_code == SI_QUEUE) {
+    sigqueue(command_, signal, info.si_value);
   } else {
     kill(command_, signal);
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/signalfd.h>
-
 #include <csignal>
 #include <deque>
 #include <functional>
@@ -19,7 +17,7 @@ class SignalRelay {
   SignalRelay(Witness& witness, pid_t command, std::function<bool()> is_stopped)
       : witness_(witness), command_(command), is_stopped_(std::move(is_stopped)) {}
 
-  void receive(const signalfd_siginfo& info, Clock::time_point now);
+  void receive(const siginfo_t& info, Clock::time_point now);
   /// The command has stopped itself with a terminal's stop signal, as editors do.
   void expect_stop(int signal, Clock::time_point now);
   /// Call it after all signals up to `now` were received. Returns when to call it again.
@@ -27,13 +25,13 @@ class SignalRelay {
 
  private:
   struct Arrival {
-    signalfd_siginfo info;
+    siginfo_t info;
     Clock::time_point time;
     Clock::time_point not_before;  ///< It was sent between then and `time`.
   };
 
   bool reached_group(const Arrival& arrival);
-  void forward(const signalfd_siginfo& info) const;
+  void forward(const siginfo_t& info) const;
   void stop_along();
 
   Witness& witness_;
