@@ -97,7 +97,7 @@ void ElfFile::read_build_id(std::uint64_t offset, std::uint64_t size, std::uint6
   while (const auto note = load<Elf64_Nhdr>(notes, at)) {
     const std::uint64_t name = at + sizeof(Elf64_Nhdr);
     const std::uint64_t value = name + padded(note->n_namesz);
-    if (note->n_type == NT_GNU_BUILD_ID && c_string(notes, name) == "GNU") {
+    if (build_id_.empty() && note->n_type == NT_GNU_BUILD_ID && c_string(notes, name) == "GNU") {
       build_id_ = slice(notes, value, std::min(note->n_descsz, 256U));
       build_id_address_ = LinkAddr{address + value};
     }

@@ -10,6 +10,8 @@
 
 namespace hpcsample::tracer {
 
+class ProcessImage;
+
 /// The memory and mappings of one process image. Thread-safe.
 class AddressSpace {
  public:
@@ -22,8 +24,9 @@ class AddressSpace {
   std::size_t read(pid_t task, RuntimeAddr address, std::span<std::byte> into);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  friend class StackWalker;
+
+  std::unique_ptr<ProcessImage> image_;
 };
 
 }  // namespace hpcsample::tracer

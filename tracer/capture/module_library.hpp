@@ -17,7 +17,13 @@ struct CaptureSettings {
   std::chrono::nanoseconds helper_timeout = std::chrono::seconds(60);
   UnwinderChoice unwinder = UnwinderChoice::kFast;
   std::size_t max_depth = 200'000;
+  bool query_mappings = true;  ///< False does without PROCMAP_QUERY, as before Linux 6.11.
 };
+
+/// Where hpcfnbounds is installed, relative to the running program.
+std::string default_helper_path();
+
+class ModuleRegistry;
 
 /// Every binary met in one run, each analysed once, on a thread of its own. Thread-safe.
 class ModuleLibrary {
@@ -31,8 +37,10 @@ class ModuleLibrary {
   ~ModuleLibrary();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  friend class AddressSpace;
+  friend class StackWalker;
+
+  std::unique_ptr<ModuleRegistry> registry_;
 };
 
 }  // namespace hpcsample::tracer

@@ -37,9 +37,11 @@ class StackWalker {
                                              CallPath& path);
 
   /// `task` sleeps in the kernel, which tells only its pc and stack pointer. The path ends with
-  /// kMissingRegister if nothing short of a stop can complete it.
+  /// kMissingRegister if nothing short of a stop can complete it. Where no stop is possible, ask
+  /// again with `last_resort`, which then scans the stack.
   std::unique_ptr<DeferredWalk> walk_blocked(AddressSpace& space, pid_t task, RuntimeAddr pc,
-                                             RuntimeAddr sp, StackHint& hint, CallPath& path);
+                                             RuntimeAddr sp, StackHint& hint, CallPath& path,
+                                             bool last_resort = false);
 
   /// `stack` was copied from the stack pointer up, as perf events do; `task` has run on since.
   std::unique_ptr<DeferredWalk> walk_copy(AddressSpace& space, pid_t task,

@@ -1,0 +1,17 @@
+#include "tracer/capture/address_space.hpp"
+
+#include "tracer/capture/process_image.hpp"
+
+namespace hpcsample::tracer {
+
+AddressSpace::AddressSpace(ModuleLibrary& library, pid_t process, pid_t task)
+    : image_(std::make_unique<ProcessImage>(*library.registry_, process, task)) {}
+
+AddressSpace::~AddressSpace() = default;
+
+std::size_t AddressSpace::read(pid_t task, RuntimeAddr address, std::span<std::byte> into) {
+  return image_->memory().read(task, raw(address),
+                               {reinterpret_cast<char*>(into.data()), into.size()});
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,151 @@
+#include "tracer/capture/mapped_file.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "fnbounds/bytes.hpp"
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+/// The descriptors that the process has open under the mapping's name, as a memfd's is.
+std::vector<std::string> descriptor_routes(pid_t task, const Mapping& mapping) {
+  std::vector<std::string> routes;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(proc_path(task, "fd"), error), end;
+       !error && entry != end; entry.increment(error)) {
+    std::string target = read_link(entry->path()).value_or("");
+    strip_deleted(target);
+    if (target == mapping.path) routes.push_back(entry->path());
+  }
+  return routes;
+}
+
+class FileFinder {
+ public:
+  FileFinder(const ProcessMemory& memory, pid_t task, const Mapping& mapping)
+      : memory_(memory), task_(task), mapping_(mapping) {}
+
+  bool try_route(std::string route) {
+    UniqueFd handle(open(route.c_str(), O_PATH | O_CLOEXEC));
+    struct stat status {};
+    if (!handle || fstat(handle.get(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    if (faccessat(AT_FDCWD, route.c_str(), R_OK, AT_EACCESS) != 0) return false;
+    // On overlayfs and btrfs, stat and the maps file may disagree about one and the same file.
+    const bool same_inode = status.st_ino == mapping_.extent.inode;
+    const bool certain = same_inode && status.st_dev == mapping_.extent.device;
+    if (!certain && ((mapping_.deleted && !same_inode) || !same_content(handle.get())))
+      return false;
+    found = {.handle = std::move(handle), .route = std::move(route)};
+    return true;
+  }
+
+  MappedFile found;
+
+ private:
+  [[nodiscard]] bool same_content(int handle) const {
+    const std::string page =
+        read_at(reopen_for_reading(handle).get(), mapping_.extent.offset, 4096);
+    return !page.empty() && page == memory_.copy(task_, mapping_.extent.start, page.size());
+  }
+
+  const ProcessMemory& memory_;
+  pid_t task_;
+  const Mapping& mapping_;
+};
+
+bool copy_segment(const ProcessMemory& memory, pid_t task, std::uint64_t address,
+                  const Elf64_Phdr& segment, int into) {
+  constexpr std::uint64_t kChunk = 1 << 20;
+  constexpr std::uint64_t kMaxFileBytes = std::uint64_t{1} << 30;
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);  // It binds memory files too, with a signal.
+  const std::uint64_t most = std::min<std::uint64_t>(limit.rlim_cur, kMaxFileBytes);
+  if (segment.p_filesz > most || segment.p_offset > most - segment.p_filesz) return false;
+  for (std::uint64_t at = 0; at < segment.p_filesz; at += kChunk) {
+    const std::size_t size = std::min(kChunk, segment.p_filesz - at);
+    std::string bytes = memory.copy(task, address + at, size);
+    bytes.resize(size);
+    if (pwrite(into, bytes.data(), size, static_cast<off_t>(segment.p_offset + at)) < 0)
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+MappedFile find_mapped_file(const ProcessMemory& memory, pid_t task, const Mapping& mapping) {
+  FileFinder finder(memory, task, mapping);
+  const Extent& extent = mapping.extent;
+  // The process's own view comes first: ours may hold another file under the same name.
+  if (finder.try_route(proc_path(task, "root") + mapping.path) || finder.try_route(mapping.path) ||
+      finder.try_route(
+          proc_path(task, fmt::format("map_files/{:x}-{:x}", extent.start, extent.end))) ||
+      finder.try_route(proc_path(task, "exe"))) {
+    return std::move(finder.found);
+  }
+  for (std::string& route : descriptor_routes(task, mapping)) {
+    if (finder.try_route(std::move(route))) break;
+  }
+  return std::move(finder.found);
+}
+
+MappedFile copy_mapped_file(const ProcessMemory& memory, pid_t task, const Mapping& mapping,
+                            std::span<const Mapping> all) {
+  // lld maps a small file's first page once for each segment. The lowest of them is the first.
+  const Extent* first = nullptr;
+  for (const Mapping& other : all) {
+    if (other.extent.start > mapping.extent.start) break;
+    if (other.extent.inode != mapping.extent.inode ||
+        other.extent.device != mapping.extent.device) {
+      if (other.extent.inode != 0) first = nullptr;
+    } else if (other.extent.offset == 0 && first == nullptr) {
+      first = &other.extent;
+    }
+  }
+  const std::string page = first != nullptr ? memory.copy(task, first->start, 4096) : std::string();
+  auto header = fnbounds::load<Elf64_Ehdr>(page);
+  if (!header || !page.starts_with(ELFMAG)) return {};
+
+  MappedFile copy{.handle = UniqueFd(memfd_create("hpcsample-module", MFD_CLOEXEC)),
+                  .is_copy = true};
+  std::optional<LoadBias> bias;
+  for (std::uint64_t i = 0; i < header->e_phnum; ++i) {
+    const auto segment = fnbounds::load<Elf64_Phdr>(page, header->e_phoff + i * sizeof(Elf64_Phdr));
+    if (!segment || segment->p_type != PT_LOAD) continue;
+    if (!bias) bias = LoadBias{first->start + segment->p_offset - segment->p_vaddr};
+    if (!copy_segment(memory, task, bias->bytes + segment->p_vaddr, *segment, copy.handle.get())) {
+      return {};
+    }
+  }
+  // Section headers are not loaded.
+  header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+  if (!bias || pwrite(copy.handle.get(), &*header, sizeof *header, 0) < 0) return {};
+  copy.applied_bias = *bias;
+  return copy;
+}
+
+UniqueFd reopen_for_reading(int handle) {
+  return open_for_reading("/proc/self/fd/" + std::to_string(handle));
+}
+
+std::string read_at(int fd, std::uint64_t offset, std::size_t size) {
+  std::string bytes(size, '\0');
+  ssize_t count = 0;
+  do {
+    count = pread(fd, bytes.data(), size, static_cast<off_t>(offset));
+  } while (count < 0 && errno == EINTR);
+  bytes.resize(std::max<ssize_t>(count, 0));
+  return bytes;
+}
+
+}  // namespace hpcsample::tracer

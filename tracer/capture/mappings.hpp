@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hpcsample::tracer {
+
+/// Where a mapping lies and what it maps.
+struct Extent {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t offset = 0;
+  dev_t device = 0;
+  std::uint64_t inode = 0;
+
+  [[nodiscard]] std::uint64_t size() const { return end - start; }
+  [[nodiscard]] bool contains(std::uint64_t address) const { return address - start < size(); }
+
+  friend bool operator==(const Extent&, const Extent&) = default;
+};
+
+struct Mapping {
+  Extent extent;
+  bool readable = false;
+  bool executable = false;
+  bool deleted = false;
+  std::string path;  ///< Without the kernel's " (deleted)".
+};
+
+/// Removes the kernel's " (deleted)", and returns whether it was there.
+bool strip_deleted(std::string& path);
+
+/// The text of /proc/PID/maps. Lines that make no sense are left out.
+std::vector<Mapping> parse_mappings(std::string_view text);
+
+/// Empty if the process is gone. Only one thread at a time may read through one descriptor.
+std::vector<Mapping> read_mappings(int maps_fd);
+
+enum class QueryResult : std::uint8_t { kFound, kAbsent, kFailed };
+
+struct BuildId {
+  std::array<char, 20> bytes{};
+  std::size_t size = 0;
+};
+
+/// Asks the kernel (Linux 6.11 and later) for the executable mapping at `address`, which is a
+/// thousand times cheaper than reading them all. `build_id` may be null.
+QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent,
+                              BuildId* build_id);
+QueryResult query_code_mapping(int maps_fd, std::uint64_t address, Mapping& mapping);
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,1 @@
+hpcsample_library(unwind USES fnbounds PRIVATE dep::elfutils dep::unwind dep::zydis)

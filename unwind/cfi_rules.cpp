@@ -1,0 +1,114 @@
+#include "unwind/cfi_rules.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <cstdlib>
+#include <memory>
+#include <span>
+
+#include "fnbounds/elf_file.hpp"
+
+namespace hpcsample::unwind {
+namespace {
+
+/// `base + offset`, then perhaps a load, then `addend`.
+struct Folded {
+  std::uint8_t base = kCfa;
+  std::int64_t offset = 0;
+  bool load = false;
+  std::int64_t addend = 0;
+  bool is_value = false;  ///< Otherwise it is the address of the value.
+};
+
+bool fits(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+
+/// Nothing if the expression does not have that shape.
+std::optional<Folded> fold(std::span<const Dwarf_Op> ops) {
+  Folded folded;
+  for (const Dwarf_Op& op : ops) {
+    std::uint64_t base = folded.base;
+    if (op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31) {
+      base = op.atom - DW_OP_breg0;
+      folded = {.offset = static_cast<std::int64_t>(op.number)};
+    } else if (op.atom == DW_OP_bregx || op.atom == DW_OP_regx) {
+      base = op.number;
+      folded = {.offset = op.atom == DW_OP_bregx ? static_cast<std::int64_t>(op.number2) : 0,
+                .is_value = op.atom == DW_OP_regx};
+    } else if (op.atom == DW_OP_plus_uconst && fits(static_cast<std::int64_t>(op.number))) {
+      (folded.load ? folded.addend : folded.offset) += static_cast<std::int64_t>(op.number);
+    } else if (op.atom == DW_OP_deref && !folded.load) {
+      folded.load = true;
+    } else if (op.atom == DW_OP_stack_value) {
+      folded.is_value = true;
+    } else if (op.atom != DW_OP_call_frame_cfa) {
+      return std::nullopt;
+    }
+    if (base > kCfa || !fits(folded.offset) || !fits(folded.addend)) return std::nullopt;
+    folded.base = static_cast<std::uint8_t>(base);
+  }
+  return folded;
+}
+
+/// False if the register's rule is beyond a Rule.
+bool add_register(Dwarf_Frame* frame, int column, unsigned target, Rule& rule) {
+  Dwarf_Op storage[3];
+  Dwarf_Op* ops = nullptr;
+  std::size_t count = 0;
+  if (dwarf_frame_register(frame, column, storage, &ops, &count) != 0) return false;
+  if (count == 0) {
+    // libdw cannot tell "undefined" from "not mentioned", so other registers follow the ABI.
+    if (target == kPc) rule.kind = ops == nullptr ? Rule::Kind::kNone : Rule::Kind::kBase;
+    return true;
+  }
+  const auto folded = fold({ops, count});
+  if (!folded || folded->addend != 0 || (folded->load && !folded->is_value)) return false;
+  rule.save(target, {folded->base, folded->load || !folded->is_value,
+                     static_cast<std::int32_t>(folded->offset)});
+  return true;
+}
+
+Rule rule_from_frame(Dwarf_Frame* frame) {
+  Rule rule{.kind = Rule::Kind::kStep, .kept = kCalleeSaved};
+  const int return_column = dwarf_frame_info(frame, nullptr, nullptr, &rule.interrupts);
+  if (return_column < 0) return {};
+  const Rule general{.kind = Rule::Kind::kGeneral, .interrupts = rule.interrupts};
+  if (!add_register(frame, return_column, kPc, rule)) return general;
+  if (rule.kind != Rule::Kind::kStep) return {.kind = rule.kind};
+
+  Dwarf_Op* ops = nullptr;
+  std::size_t count = 0;
+  if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0) return {};
+  const auto cfa = fold({ops, count});
+  if (!cfa || cfa->base == kCfa) return general;
+  rule.cfa = {cfa->base, cfa->load, static_cast<std::int32_t>(cfa->offset)};
+  rule.cfa_addend = static_cast<std::int32_t>(cfa->addend);
+
+  for (unsigned index = 0; index < kRegisterCount; ++index) {
+    if (index != kPc && !add_register(frame, static_cast<int>(index), index, rule)) return general;
+  }
+  return rule;
+}
+
+}  // namespace
+
+CfiRules::CfiRules(std::string& image) {
+  if (image.empty()) return;
+  fnbounds::initialise_libelf();
+  elf_ = elf_memory(image.data(), image.size());
+  if (elf_ != nullptr) cfi_ = dwarf_getcfi_elf(elf_);
+}
+
+CfiRules::~CfiRules() {
+  if (cfi_ != nullptr) dwarf_cfi_end(cfi_);
+  elf_end(elf_);
+}
+
+Rule CfiRules::at(LinkAddr address) {
+  Dwarf_Frame* frame = nullptr;
+  if (cfi_ == nullptr || dwarf_cfi_addrframe(cfi_, raw(address), &frame) != 0) return {};
+  const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, &std::free);
+  return rule_from_frame(frame);
+}
+
+}  // namespace hpcsample::unwind

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "fnbounds/base/call_path.hpp"
+
+namespace hpcsample::unwind {
+
+class Module;
+
+/// One executable mapping.
+struct CodeRegion {
+  enum class Kind : std::uint8_t {
+    kUnmapped,
+    kModule,
+    kGenerated,    ///< Made at run time: it has no tables, and it may change.
+    kAwaited,      ///< Its module is still being analysed.
+    kUnavailable,  ///< Its module could not be analysed.
+  };
+
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+  LoadBias bias;
+  Module* module = nullptr;  ///< Set for kModule.
+  ModuleId id = ModuleId::kNone;
+  Kind kind = Kind::kUnmapped;
+
+  [[nodiscard]] bool contains(std::uint64_t address) const { return address - start < size; }
+};
+
+class CodeMap {
+ public:
+  /// A guess is any word from the stack, so a miss must be cheap.
+  enum class Confidence : std::uint8_t { kExpected, kGuess };
+
+  virtual ~CodeMap() = default;
+  virtual CodeRegion find(RuntimeAddr address, Confidence confidence) = 0;
+};
+
+}  // namespace hpcsample::unwind

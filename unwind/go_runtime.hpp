@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "fnbounds/function_table.hpp"
+
+namespace hpcsample::unwind {
+
+/// What a function of Go's runtime does to the stack that its CFI does not say.
+enum class GoRole : std::uint8_t {
+  kOrdinary,
+  kRoot,           ///< The bottom of a goroutine's or a thread's stack.
+  kAbandonsStack,  ///< Its callees run at the bottom of the scheduler's stack and never return.
+  kSwitchesStack,  ///< Its callees may run on another stack; the frame pointer leads back.
+  kInjected,       ///< A signal handler made it look as if the interrupted code had called it.
+};
+
+bool has_go_runtime(const fnbounds::FunctionTable& functions);
+GoRole go_role(std::string_view function);
+
+}  // namespace hpcsample::unwind

@@ -1,0 +1,122 @@
+// What a Walk tries where a site's rule is missing or leads nowhere, from the surest to the least.
+
+#include "unwind/walk.hpp"
+
+namespace hpcsample::unwind {
+namespace {
+
+constexpr std::uint64_t kWord = sizeof(std::uint64_t);
+constexpr std::uint64_t kMaxScanBytes = 32 << 10;
+constexpr int kMaxScanCandidates = 16;
+constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
+
+}  // namespace
+
+bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_only) {
+  Module& module = *caller.region.module;
+  const LinkAddr return_address = caller.address().pc;
+  const CallSite call = module.call_before(return_address);
+  if (call.indirect && !direct_only) return true;
+  if (!call.displacement) return false;
+  const LinkAddr target{raw(return_address) + *call.displacement};
+  const auto called = module.analysis().functions->find(target);
+  if (callee.region.module == nullptr) return false;
+  const auto function =
+      callee.region.module->analysis().functions->find(callee.address().instruction());
+  if (called && called->origin == fnbounds::Origin::kStub) {
+    const std::string_view name = called->name.substr(0, called->name.find('@'));
+    return !direct_only || (function && function->name == name);
+  }
+  if (callee.region.module != &module) return false;
+  return function ? function->start == target : !direct_only && !called;
+}
+
+StepFailure Walk::recover(WalkEnd failure, const Cursor& callee, Cursor& caller) {
+  using enum Module::Derivation;
+  Module& module = *callee.region.module;
+  if (callee.site.rule->interrupts) return failure;
+  // Hand-written CFI is sometimes wrong, and a blocked thread shows no frame pointer.
+  const auto from_entry =
+      failure == WalkEnd::kMissingRegister ? kFromEntryWithoutFramePointer : kFromEntry;
+  for (const Module::Derivation derivation : {from_entry, kFromExit}) {
+    const Rule* rule = module.derived_rule(callee.address(), derivation);
+    if (rule != nullptr && rule != callee.site.rule && !follow(*rule, callee, caller)) {
+      return std::nullopt;
+    }
+    // Against CFI, only what the function itself did counts.
+    if (callee.site.from_cfi) return failure;
+  }
+  if (failure == WalkEnd::kMissingRegister) return failure;
+  const StepFailure last = follow_frame_pointer(callee, caller);
+  return !last || failure == WalkEnd::kNoRule ? last : failure;
+}
+
+StepFailure Walk::follow_frame_pointer(const Cursor& callee, Cursor& caller) {
+  std::optional<std::uint64_t> instructions;
+  if (std::uint64_t word = 0; !callee.is_return && memory_.read(callee.registers.pc(), word)) {
+    instructions = word;
+  }
+  const Rule rule = frame_pointer_rule(instructions);
+  if (rule.cfa.base == kFp) {
+    if (!callee.registers.has(kFp)) return WalkEnd::kMissingRegister;
+    const std::uint64_t pointer = callee.registers.value[kFp];
+    if (pointer % kWord != 0 || pointer - callee.registers.sp() > kMaxFrameBytes) {
+      return WalkEnd::kNoRule;
+    }
+  }
+  if (follow(rule, callee, caller)) return WalkEnd::kNoRule;
+  return std::nullopt;
+}
+
+StepFailure Walk::follow_stack_switch(const Cursor& callee, Cursor& caller) {
+  if (!callee.is_return || !callee.registers.has(kFp)) return WalkEnd::kMissingRegister;
+  const std::uint64_t pointer = callee.registers.value[kFp];
+  // The frame pointer is the function's own, with the return address above it, or its caller's,
+  // with the return address at the far end of that caller's frame.
+  std::uint64_t saved = 0;
+  if (return_slot(callee, pointer + kWord, true, caller) && memory_.read(pointer, saved)) {
+    caller.registers.set(kFp, saved);
+    return std::nullopt;
+  }
+  constexpr std::uint64_t kMaxCallerFrame = 2048;
+  for (std::uint64_t size = kWord; size <= kMaxCallerFrame; size += kWord) {
+    if (return_slot(callee, pointer - size, true, caller) &&
+        static_cast<std::uint64_t>(caller.site.rule->cfa.offset) == size + kWord) {
+      caller.registers.set(kFp, pointer);
+      return std::nullopt;
+    }
+  }
+  return WalkEnd::kNoRule;
+}
+
+bool Walk::scan(const Cursor& callee, WalkEnd failure) {
+  // Where a rule was known and led nowhere, the stack is damaged: a scan would only hide that.
+  const bool lacks_register = failure == WalkEnd::kMissingRegister;
+  if (scanning_ || (lacks_register ? !options_.last_resort : failure != WalkEnd::kNoRule)) {
+    return false;
+  }
+  scanning_ = true;
+  const std::size_t depth = path_.frames.size();
+  const std::uint64_t first = callee.registers.sp();
+  int candidates = 0;
+  Cursor caller;
+  std::uint64_t word = 0;
+  for (std::uint64_t slot = first;
+       slot - first < kMaxScanBytes && candidates < kMaxScanCandidates && memory_.read(slot, word);
+       slot += kWord) {
+    if (!return_slot(callee, slot, false, caller)) continue;
+    ++candidates;
+    // The caller's frame pointer was either left alone or saved first.
+    for (const bool saved : {false, true}) {
+      if (saved ? !memory_.read(slot - kWord, word) : !callee.registers.has(kFp)) continue;
+      caller.registers.set(kFp, saved ? word : callee.registers.value[kFp]);
+      // A module that is still awaited may hold a nearer candidate.
+      if (!result_.awaits_module && climb(caller) == WalkEnd::kBase) return path_.scanned = true;
+      path_.frames.resize(depth);
+    }
+  }
+  result_.last_sp = first;
+  return false;
+}
+
+}  // namespace hpcsample::unwind

@@ -1,0 +1,122 @@
+#include "unwind/libunwind_step.hpp"
+
+#include <libunwind.h>
+
+#include "fnbounds/bytes.hpp"
+#include "fnbounds/call_frames.hpp"
+
+// Exported for libunwind-ptrace and perf, but declared in no installed header.
+extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*,
+                                                  unw_proc_info_t*, int, void*);
+
+namespace hpcsample::unwind {
+namespace {
+
+// libunwind reads tables as it reads the stack, so they get addresses that no process can have.
+constexpr std::uint64_t kImageAt = std::uint64_t{0x40} << 56;
+constexpr std::uint64_t kTableAt = std::uint64_t{0x3f} << 56;
+
+struct StepContext {
+  std::string_view image;
+  fnbounds::FdeLocation fde;
+  LinkAddr address;
+  const Registers& registers;
+  Memory& memory;
+  int reads_left = 200'000;  ///< A corrupt expression can loop.
+  StepFailure failure;
+};
+
+int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info, int need_rules,
+                   void* argument) {
+  const auto& context = *static_cast<StepContext*>(argument);
+  // A search table of one entry, all zeros: the function is at start_ip and its FDE at segbase.
+  unw_dyn_info_t table{};
+  table.format = UNW_INFO_FORMAT_IP_OFFSET;
+  table.start_ip = raw(context.fde.start);
+  table.end_ip = raw(context.fde.end);
+  table.u.rti.segbase = kImageAt + context.fde.offset;
+  table.u.rti.table_data = kTableAt;
+  table.u.rti.table_len = 1;
+  if (ip < table.start_ip || ip >= table.end_ip) return -UNW_EINVALIDIP;
+  const int status =
+      UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_rules, argument);
+  // On ENOINFO libunwind would guess, and a guess would pass for CFI.
+  return status == -UNW_ENOINFO ? -UNW_EINVAL : status;
+}
+
+int access_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* word, int write,
+                  void* argument) {
+  auto& context = *static_cast<StepContext*>(argument);
+  if (write != 0 || --context.reads_left < 0) return -UNW_EINVAL;
+  if (address >= kTableAt) {
+    const auto value = fnbounds::load<std::uint64_t>(context.image, address - kImageAt);
+    *word = value.value_or(0);
+    return value || address == kTableAt ? 0 : -UNW_EINVAL;
+  }
+  if (context.memory.read(address, *word)) return 0;
+  context.failure = WalkEnd::kUnreadableStack;
+  return -UNW_EINVAL;
+}
+
+int access_register(unw_addr_space_t /*space*/, unw_regnum_t index, unw_word_t* word, int write,
+                    void* argument) {
+  auto& context = *static_cast<StepContext*>(argument);
+  if (write != 0 || static_cast<unsigned>(index) >= kRegisterCount) return -UNW_EBADREG;
+  if (!context.registers.has(index)) {
+    context.failure = WalkEnd::kMissingRegister;
+    return -UNW_EBADREG;
+  }
+  *word = index == kPc ? raw(context.address) : context.registers.value[index];
+  return 0;
+}
+
+unw_addr_space_t create_space() {
+  unw_accessors_t accessors{};
+  accessors.find_proc_info = find_procedure;
+  accessors.put_unwind_info = [](unw_addr_space_t, unw_proc_info_t*, void*) {};
+  accessors.get_dyn_info_list_addr = [](unw_addr_space_t, unw_word_t*, void*) -> int {
+    return -UNW_ENOINFO;
+  };
+  accessors.access_mem = access_memory;
+  accessors.access_reg = access_register;
+  accessors.access_fpreg = [](unw_addr_space_t, unw_regnum_t, unw_fpreg_t*, int, void*) -> int {
+    return -UNW_EBADREG;
+  };
+  unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
+  if (space != nullptr) unw_set_caching_policy(space, UNW_CACHE_GLOBAL);
+  return space;
+}
+
+}  // namespace
+
+LibunwindStep::~LibunwindStep() {
+  if (space_ != nullptr) unw_destroy_addr_space(space_);
+}
+
+StepFailure LibunwindStep::step(LinkAddr address, const Registers& callee, Memory& memory,
+                                Registers& caller) {
+  const auto fde = fnbounds::find_fde(image_, address);
+  if (space_ == nullptr) space_ = create_space();
+  if (!fde || space_ == nullptr) return WalkEnd::kNoRule;
+
+  StepContext context{image_, *fde, address, callee, memory};
+  unw_cursor_t cursor;
+  int status = unw_init_remote(&cursor, space_, &context);
+  if (status == 0) status = unw_step(&cursor);
+  if (status < 0) return context.failure.value_or(WalkEnd::kNoRule);
+  if (status == 0) {
+    // libunwind also stops at a return address of zero, which is only a damaged stack.
+    unw_save_loc_t saved{};
+    unw_get_save_loc(&cursor, kPc, &saved);
+    return saved.type == UNW_SLT_NONE ? WalkEnd::kBase : WalkEnd::kCorruptStack;
+  }
+  caller.known = 0;
+  for (unsigned index = 0; index < kRegisterCount; ++index) {
+    unw_word_t word = 0;
+    if (unw_get_reg(&cursor, static_cast<int>(index), &word) == 0) caller.set(index, word);
+  }
+  if (!caller.has(kPc) || !caller.has(kSp)) return WalkEnd::kUnreadableStack;
+  return std::nullopt;
+}
+
+}  // namespace hpcsample::unwind

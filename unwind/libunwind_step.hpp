@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+#include "unwind/rule.hpp"
+
+struct unw_addr_space;
+
+namespace hpcsample::unwind {
+
+/// libunwind's remote unwinder, one frame at a time, on one module's call-frame image.
+///
+/// It gets accessors of ours in place of libunwind-ptrace's, which would miss the tables of static
+/// programs and could not read a stack that was copied. Not thread-safe.
+class LibunwindStep {
+ public:
+  explicit LibunwindStep(std::string_view image) : image_(image) {}
+  LibunwindStep(const LibunwindStep&) = delete;
+  LibunwindStep& operator=(const LibunwindStep&) = delete;
+  ~LibunwindStep();
+
+  /// `address` stands in for the callee's pc. Fails with kBase where the CFI ends the stack.
+  StepFailure step(LinkAddr address, const Registers& callee, Memory& memory, Registers& caller);
+
+ private:
+  std::string_view image_;
+  unw_addr_space* space_ = nullptr;
+};
+
+}  // namespace hpcsample::unwind

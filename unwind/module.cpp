@@ -1,0 +1,180 @@
+#include "unwind/module.hpp"
+
+#include <algorithm>
+
+#include "unwind/go_runtime.hpp"
+
+namespace hpcsample::unwind {
+
+using fnbounds::Function;
+using fnbounds::Origin;
+
+Module::Module(fnbounds::Analysis analysis, ReadFile read_file)
+    : analysis_(std::move(analysis)),
+      read_file_(std::move(read_file)),
+      is_go_(has_go_runtime(*analysis_.functions)),
+      cfi_(analysis_.call_frames),
+      libunwind_(analysis_.call_frames) {}
+
+Site Module::site(CodeAddress address) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = sites_.try_emplace(address.key());
+  if (is_new) entry->second = examine(address);
+  return entry->second;
+}
+
+const Rule* Module::derived_rule(CodeAddress address, Derivation derivation) {
+  const std::lock_guard lock(mutex_);
+  return derive(address, derivation);
+}
+
+StepFailure Module::step_with_libunwind(CodeAddress address, const Registers& callee,
+                                        Memory& memory, Registers& caller) {
+  const std::lock_guard lock(mutex_);
+  return libunwind_.step(address.instruction(), callee, memory, caller);
+}
+
+CallSite Module::call_before(LinkAddr return_address) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = calls_.try_emplace(return_address);
+  if (is_new) {
+    std::size_t at = 0;
+    const std::string bytes = read_around(return_address, at);
+    entry->second = call_ending(CodeAround{bytes, at}.before());
+  }
+  return entry->second;
+}
+
+std::string Module::read_code(LinkAddr address, std::size_t size) const {
+  for (const fnbounds::Segment& segment : analysis_.segments) {
+    if (!segment.contains(address)) continue;
+    const std::uint64_t into = raw(address) - segment.address;
+    return read_file_(segment.offset + into, std::min(size, segment.size - into));
+  }
+  return {};
+}
+
+std::string Module::read_around(LinkAddr address, std::size_t& at) const {
+  at = 0;
+  for (const fnbounds::Segment& segment : analysis_.segments) {
+    const std::uint64_t into = raw(address) - segment.address;
+    if (into <= segment.size && (at == 0 || segment.executable())) {
+      at = std::min(into, CodeAround::kBefore);
+    }
+  }
+  std::string bytes = read_code(LinkAddr{raw(address) - at}, at + CodeAround::kAfter);
+  if (bytes.size() < at) bytes.clear();
+  at = std::min(at, bytes.size());
+  return bytes;
+}
+
+Site Module::examine(CodeAddress address) {
+  std::size_t at = 0;
+  const std::string bytes = read_around(address.pc, at);
+  const CodeAround code{bytes, at};
+  const bool after_call = call_ending(code.before()).exists();
+  const std::optional<Rule> trampoline = trampoline_rule(code, address.is_return);
+  // Nothing called a trampoline, so its frame stands at its own first instruction.
+  if (trampoline) address.is_return = false;
+
+  // Code that can no longer be read gets the benefit of the doubt.
+  Site site{.step_back = address.is_return,
+            .plausible = !address.is_return || after_call || bytes.empty()};
+  const auto function = analysis_.functions->find(address.instruction());
+  if (function) site.function_offset = raw(address.instruction()) - raw(function->start);
+
+  Rule rule = trampoline ? *trampoline : cfi_.at(address.instruction());
+  site.from_cfi = !trampoline && rule.kind != Rule::Kind::kNone;
+  if (rule.kind == Rule::Kind::kNone && site.plausible) rule = rule_without_cfi(address, code);
+  if (is_go_ && function && !trampoline) apply_go_conventions(address, function->name, rule, site);
+  // Coroutine libraries plant a return address that leads just inside their outermost frame.
+  const bool planted = site.function_offset < CodeAround::kAfter / 4;
+  if (rule.interrupts || (rule.kind == Rule::Kind::kBase && planted)) site.plausible = true;
+  site.rule = pool_.intern(rule);
+  return site;
+}
+
+Rule Module::rule_without_cfi(CodeAddress address, const CodeAround& code) {
+  if (const auto rule = clone_rule(code, address.is_return)) return *rule;
+  const auto function = analysis_.functions->find(address.instruction());
+  if (function && (function->origin == Origin::kStub || function->origin == Origin::kStubHeader)) {
+    return stub_rule(read_code(function->start, raw(function->end) - raw(function->start)),
+                     raw(address.pc) - raw(function->start),
+                     function->origin == Origin::kStubHeader);
+  }
+  // Linkers give a library an entry point too, at whatever code comes first.
+  if (function && (function->name == "_dl_start_user" ||
+                   (function->start == analysis_.entry &&
+                    (function->name == "_start" ||
+                     starts_program(read_code(analysis_.entry, CodeAround::kAfter)))))) {
+    return {.kind = Rule::Kind::kBase};
+  }
+
+  const FunctionRules* rules =
+      function ? function_rules(*function, FunctionRules::Anchor::kFramePointer) : nullptr;
+  const bool sure_of_entry =
+      rules != nullptr && (rules->confirmed() || function->origin == Origin::kSymbol);
+  const Rule* rule =
+      derive(address, sure_of_entry ? Derivation::kFromEntry : Derivation::kFromExit);
+  if (rule == nullptr) {
+    rule = derive(address, sure_of_entry ? Derivation::kFromExit : Derivation::kFromEntry);
+  }
+  return rule == nullptr ? Rule{} : *rule;
+}
+
+void Module::apply_go_conventions(CodeAddress address, std::string_view function, Rule& rule,
+                                  Site& site) {
+  const GoRole role = go_role(function);
+  if (role == GoRole::kRoot || (role == GoRole::kAbandonsStack && address.is_return)) {
+    rule = {.kind = Rule::Kind::kBase};
+    site.from_cfi = false;
+    return;
+  }
+  site.switches_stack = role == GoRole::kSwitchesStack;
+  if (rule.kind != Rule::Kind::kStep) return;
+  rule.interrupts = rule.interrupts || role == GoRole::kInjected;
+  rule.forks_thread = function.starts_with("runtime.clone");
+  // Go's CFI omits the frame pointer, which every function with a frame saves in the same place.
+  if (site.from_cfi && rule.save_count == 1 && rule.cfa.offset >= 16 &&
+      function.find('.') != std::string_view::npos) {
+    rule.save(kFp, {kCfa, true, -16});
+  }
+}
+
+const FunctionRules* Module::function_rules(const Function& function,
+                                            FunctionRules::Anchor anchor) {
+  const auto known = function_rules_.find({function.start, anchor});
+  if (known != function_rules_.end()) return &known->second;
+  const std::uint64_t size = raw(function.end) - raw(function.start);
+  // The cold part of a function begins inside that function's frame.
+  const Rule first = cfi_.at(function.start);
+  if (size > FunctionRules::kMaxFunctionBytes ||
+      function.name.find(".cold") != std::string_view::npos ||
+      (first.kind == Rule::Kind::kStep && first.cfa != Rule::frame(kSp, 8).cfa)) {
+    return nullptr;
+  }
+  return &function_rules_
+              .try_emplace({function.start, anchor}, read_code(function.start, size), anchor, pool_)
+              .first->second;
+}
+
+const Rule* Module::derive(CodeAddress address, Derivation derivation) {
+  if (derivation == Derivation::kFromExit) {
+    const auto [entry, is_new] = exit_rules_.try_emplace(address.key(), nullptr);
+    if (!is_new) return entry->second;
+    const Rule rule = rule_from_exit(
+        address.pc, address.is_return,
+        [this](LinkAddr from, std::size_t size) { return read_code(from, size); },
+        *analysis_.functions);
+    if (rule.kind != Rule::Kind::kNone) entry->second = pool_.intern(rule);
+    return entry->second;
+  }
+  const auto function = analysis_.functions->find(address.instruction());
+  if (!function) return nullptr;
+  const FunctionRules* rules = function_rules(
+      *function, derivation == Derivation::kFromEntry ? FunctionRules::Anchor::kFramePointer
+                                                      : FunctionRules::Anchor::kStackPointer);
+  return rules == nullptr ? nullptr : rules->at(raw(address.instruction()) - raw(function->start));
+}
+
+}  // namespace hpcsample::unwind

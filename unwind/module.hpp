@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "fnbounds/analysis.hpp"
+#include "unwind/cfi_rules.hpp"
+#include "unwind/libunwind_step.hpp"
+#include "unwind/x86_analysis.hpp"
+#include "unwind/x86_patterns.hpp"
+
+namespace hpcsample::unwind {
+
+/// A place in a module's code. An interrupted pc and a return address are different things: the
+/// second belongs to the call before it, which may be the last instruction of its function.
+struct CodeAddress {
+  LinkAddr pc{};
+  bool is_return = false;
+
+  [[nodiscard]] LinkAddr instruction() const { return LinkAddr{raw(pc) - (is_return ? 1 : 0)}; }
+  [[nodiscard]] std::uint64_t key() const { return raw(pc) * 2 + (is_return ? 1 : 0); }
+};
+
+/// All that a walk needs to know of one CodeAddress.
+struct Site {
+  const Rule* rule = nullptr;
+  std::uint32_t function_offset = 0;  ///< From its function's start to the frame's address.
+  std::uint8_t step_back = 0;         ///< From the frame's address to the pc.
+  bool plausible = false;             ///< False for a return address that no call leads to.
+  bool from_cfi = false;
+  bool switches_stack = false;
+};
+
+/// One binary's rules, worked out on demand and shared by every process that maps it. Thread-safe.
+class Module {
+ public:
+  /// Up to `size` bytes of the module's file.
+  using ReadFile = std::function<std::string(std::uint64_t offset, std::size_t size)>;
+
+  /// Ways to derive a rule from instructions.
+  enum class Derivation : std::uint8_t { kFromEntry, kFromExit, kFromEntryWithoutFramePointer };
+
+  Module(fnbounds::Analysis analysis, ReadFile read_file);
+
+  [[nodiscard]] const fnbounds::Analysis& analysis() const { return analysis_; }
+
+  Site site(CodeAddress address);
+  /// Null if that way gives none.
+  const Rule* derived_rule(CodeAddress address, Derivation derivation);
+  StepFailure step_with_libunwind(CodeAddress address, const Registers& callee, Memory& memory,
+                                  Registers& caller);
+  /// The call that ends at `return_address`.
+  CallSite call_before(LinkAddr return_address);
+
+ private:
+  [[nodiscard]] std::string read_code(LinkAddr address, std::size_t size) const;
+  [[nodiscard]] std::string read_around(LinkAddr address, std::size_t& at) const;
+  Site examine(CodeAddress address);
+  Rule rule_without_cfi(CodeAddress address, const CodeAround& code);
+  void apply_go_conventions(CodeAddress address, std::string_view function, Rule& rule, Site& site);
+  const FunctionRules* function_rules(const fnbounds::Function& function,
+                                      FunctionRules::Anchor anchor);
+  const Rule* derive(CodeAddress address, Derivation derivation);
+
+  fnbounds::Analysis analysis_;
+  const ReadFile read_file_;
+  const bool is_go_;
+
+  std::mutex mutex_;
+  CfiRules cfi_;
+  LibunwindStep libunwind_;
+  RulePool pool_;
+  std::unordered_map<std::uint64_t, Site> sites_;
+  std::unordered_map<std::uint64_t, const Rule*> exit_rules_;
+  std::unordered_map<LinkAddr, CallSite> calls_;
+  std::map<std::pair<LinkAddr, FunctionRules::Anchor>, FunctionRules> function_rules_;
+};
+
+}  // namespace hpcsample::unwind

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "unwind/unwinder.hpp"
+
+namespace hpcsample::unwind {
+
+/// One frame of a walk.
+struct Cursor {
+  Registers registers;
+  bool is_return = false;
+  CodeRegion region;
+  Site site;  ///< Only in a region of kind kModule.
+
+  [[nodiscard]] CodeAddress address() const {
+    return {region.bias.to_link(RuntimeAddr{registers.pc()}), is_return};
+  }
+};
+
+/// Whether the call before the return address in `caller` can lead to the function of `callee`.
+bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_only);
+
+/// One pass up one stack. walk.cpp follows rules; guesses.cpp holds what is tried where they fail.
+class Walk {
+ public:
+  Walk(SiteCache& cache, Memory& memory, CodeMap& code, const WalkOptions& options, CallPath& path)
+      : cache_(cache), memory_(memory), code_(code), options_(options), path_(path) {}
+
+  WalkResult run(const Registers& registers);
+
+ private:
+  using Confidence = CodeMap::Confidence;
+
+  /// Appends the frames from `start` outward.
+  WalkEnd climb(const Cursor& start);
+  void append(const Cursor& frame);
+  StepFailure step(const Cursor& callee, Cursor& caller);
+  StepFailure follow(const Rule& rule, const Cursor& callee, Cursor& caller);
+  StepFailure follow_libunwind(const Cursor& callee, Cursor& caller);
+  /// Checks that the caller's registers make sense, and fills in the rest of it.
+  StepFailure arrive(const Cursor& callee, bool interrupted, Cursor& caller);
+  void locate(Cursor& frame, Confidence confidence);
+
+  StepFailure recover(WalkEnd failure, const Cursor& callee, Cursor& caller);
+  StepFailure follow_frame_pointer(const Cursor& callee, Cursor& caller);
+  StepFailure follow_stack_switch(const Cursor& callee, Cursor& caller);
+  /// Whether the word at `slot` can be the address that `callee` returns to.
+  bool return_slot(const Cursor& callee, std::uint64_t slot, bool direct_only, Cursor& caller);
+  /// Completes the path, or leaves it as it was.
+  bool scan(const Cursor& callee, WalkEnd failure);
+
+  SiteCache& cache_;
+  Memory& memory_;
+  CodeMap& code_;
+  const WalkOptions& options_;
+  CallPath& path_;
+  WalkResult result_;
+  std::uint64_t lowest_sp_ = 0;
+  bool scanning_ = false;
+};
+
+}  // namespace hpcsample::unwind
