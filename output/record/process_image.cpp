@@ -22,11 +22,24 @@ class ImageRecorder final : public ProcessRecorder,
   std::shared_ptr<ProcessImage> image_;
 };
 
+class ThreadLife {
+ public:
+  ThreadLife(std::shared_ptr<ImageRecorder> process, ThreadProfile& profile)
+      : process_(std::move(process)), profile_(profile) {}
+  ThreadLife(const ThreadLife&) = delete;
+  ~ThreadLife() { process_->image().end_thread(profile_); }
+
+  [[nodiscard]] ThreadProfile& profile() const { return profile_; }
+
+ private:
+  std::shared_ptr<ImageRecorder> process_;
+  ThreadProfile& profile_;
+};
+
 class ProfileRecorder final : public ThreadRecorder {
  public:
-  ProfileRecorder(std::shared_ptr<ImageRecorder> process, ThreadProfile& profile)
-      : process_(std::move(process)), profile_(profile) {}
-  ~ProfileRecorder() override { process_->image().end_thread(profile_); }
+  explicit ProfileRecorder(std::shared_ptr<ThreadLife> life)
+      : life_(std::move(life)), profile_(life_->profile()) {}
 
   void add(const Sample& sample) override { profile_.add(sample); }
   void add_unsampled(std::span<const MetricValue> values) override {
@@ -38,14 +51,18 @@ class ProfileRecorder final : public ThreadRecorder {
   }
   void add_lost(std::uint64_t samples) override { profile_.add_lost(samples); }
   void mark_multiplexed(std::size_t metric) override { profile_.mark_multiplexed(metric); }
+  std::unique_ptr<ThreadRecorder> share() override {
+    return std::make_unique<ProfileRecorder>(life_);
+  }
 
  private:
-  std::shared_ptr<ImageRecorder> process_;
+  std::shared_ptr<ThreadLife> life_;
   ThreadProfile& profile_;
 };
 
 std::unique_ptr<ThreadRecorder> ImageRecorder::begin_thread(const ThreadInfo& thread) {
-  return std::make_unique<ProfileRecorder>(shared_from_this(), image_->begin_thread(thread));
+  return std::make_unique<ProfileRecorder>(
+      std::make_shared<ThreadLife>(shared_from_this(), image_->begin_thread(thread)));
 }
 
 }  // namespace

@@ -43,6 +43,8 @@ class ThreadRecorder {
                         std::uint64_t looks) = 0;
   virtual void add_lost(std::uint64_t samples) = 0;
   virtual void mark_multiplexed(std::size_t metric) = 0;
+  /// A second handle on the same thread, which then ends with the last of them.
+  virtual std::unique_ptr<ThreadRecorder> share() = 0;
 };
 
 struct ThreadInfo {

@@ -25,14 +25,15 @@ class Counters {
   /// Proves that each event can be sampled here; starts no thread. Throws Error. `first_metric` is
   /// the number of timer metrics: without any, the first counter's samples go into the trace.
   Counters(const std::vector<CounterOptions>& options, std::size_t first_metric, Notify notify);
-  /// After every watch has ended, and before the ModuleLibrary does.
+  /// After every watch has ended, and before the ModuleLibrary and the Measurement do: it waits a
+  /// moment for walks that still need a module.
   ~Counters();
 
   /// To follow the timers' in RunInfo::metrics.
   [[nodiscard]] std::vector<output::MetricSpec> metrics() const;
 
-  /// Counts `task` from now on. `recorder` must outlive the watch. End it at the thread's exit or
-  /// exec. Null, with one message a run, if the kernel refuses.
+  /// Counts `task` from now on. End the watch at the thread's exit or exec.
+  /// Null, with one message a run, if the kernel refuses.
   std::unique_ptr<CounterWatch> watch(pid_t task, ModuleLibrary& library,
                                       std::shared_ptr<AddressSpace> space,
                                       output::ThreadRecorder& recorder);

@@ -1,0 +1,5 @@
+hpcsample_library(counters USES base record capture PRIVATE Threads::Threads)
+if(TARGET dep::pfm)
+  target_link_libraries(hpcsample_counters PRIVATE dep::pfm)
+endif()
+target_compile_definitions(hpcsample_counters PRIVATE HPCSAMPLE_HAVE_PFM=$<TARGET_EXISTS:dep::pfm>)

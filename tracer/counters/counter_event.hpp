@@ -1,0 +1,31 @@
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "fnbounds/base/file.hpp"
+#include "output/record/settings.hpp"
+#include "tracer/session/options.hpp"
+
+namespace hpcsample::tracer {
+
+/// An event that this user can sample on this machine.
+class CounterEvent {
+ public:
+  /// Tries it on the calling thread. Throws an Error that names the real obstacle.
+  explicit CounterEvent(const CounterOptions& options);
+
+  [[nodiscard]] const output::MetricSpec& metric() const { return metric_; }
+  /// Disabled at first. Each sample has the layout that SampleRing reads. Empty on failure, with
+  /// errno set.
+  [[nodiscard]] UniqueFd open(pid_t task, std::uint32_t stack_bytes) const;
+
+ private:
+  [[nodiscard]] bool happens_only_in_kernel() const;
+  [[noreturn]] void refuse(int code) const;
+
+  perf_event_attr attributes_{};
+  output::MetricSpec metric_;
+};
+
+}  // namespace hpcsample::tracer

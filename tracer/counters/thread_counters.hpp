@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "output/record/recorder.hpp"
+#include "tracer/capture/stack_walker.hpp"
+#include "tracer/counters/counter_event.hpp"
+#include "tracer/counters/sample_ring.hpp"
+
+namespace hpcsample::tracer {
+
+struct BufferSize {
+  std::size_t ring = 0;
+  std::uint32_t stack = 0;  ///< How much of the stack each sample copies.
+};
+
+/// What the threads of one run share. One at a time uses it.
+struct CounterWorkspace {
+  explicit CounterWorkspace(ModuleLibrary& library) : walker(library) {}
+
+  StackWalker walker;
+  CallPath path;
+  std::size_t deferred_bytes = 0;
+};
+
+/// The events of one thread, from the kernel to its recorder. Not thread-safe.
+class ThreadCounters {
+ public:
+  ThreadCounters(pid_t task, std::size_t first_metric, std::shared_ptr<AddressSpace> space,
+                 std::unique_ptr<output::ThreadRecorder> recorder, CounterWorkspace& workspace);
+
+  /// Returns 0, or the errno of the failure, after which it may be tried with a smaller size.
+  int start(std::span<const CounterEvent> events, BufferSize size);
+  /// Becomes readable when there are samples.
+  [[nodiscard]] int fd() const { return streams_.front().fd.get(); }
+  void drain();
+  /// Records the last samples, and the events since them as not sampled.
+  void stop();
+  [[nodiscard]] bool stopped() const { return !ring_; }
+
+  /// True once no walk waits for a module any more.
+  bool finish_walks(bool give_up);
+
+ private:
+  struct Stream {
+    UniqueFd fd;
+    std::uint64_t id = 0;
+    CounterReading last;
+  };
+  struct Weight {
+    output::MetricValue value;
+    std::optional<std::chrono::system_clock::time_point> time;
+  };
+  struct Deferred {
+    std::unique_ptr<DeferredWalk> walk;
+    std::size_t bytes = 0;
+    Weight weight;
+  };
+
+  output::MetricValue advance(Stream& stream, const CounterReading& reading);
+  void take(const CounterSample& sample);
+  void record(const Weight& weight);
+
+  const pid_t task_;
+  const std::size_t first_metric_;
+  std::shared_ptr<AddressSpace> space_;
+  std::unique_ptr<output::ThreadRecorder> recorder_;
+  CounterWorkspace& workspace_;
+  std::vector<Stream> streams_;
+  std::unique_ptr<SampleRing> ring_;
+  std::deque<Deferred> deferred_;
+};
+
+}  // namespace hpcsample::tracer
