@@ -150,10 +150,10 @@ void Lane::read_mail() {
 std::optional<Clock::time_point> Lane::attend(Clock::time_point now) {
   Clock::time_point next = now + kLeavingInterval;
   if (stage_ == Stage::kSampling) {
-    if (now >= pace_.due() - station_.lead()) tick();
+    if (station_.is_time_for(pace_.due(), now)) tick();
     roster_.search_for_latecomers(now);
     if (interrupted_ == 0 || stops_since_tick_ > 0) station_.settle(now);
-    next = pace_.due() - station_.lead();
+    next = station_.wake_time(pace_.due(), now);
     next = std::min(next, roster_.next_search().value_or(next));
   } else if (may_go(now)) {
     return std::nullopt;
@@ -163,7 +163,7 @@ std::optional<Clock::time_point> Lane::attend(Clock::time_point now) {
 
 void Lane::tick() {
   const bool ushered = station_.is_ushered() && roster_.find(station_.focus()) != nullptr;
-  if (ushered ? !station_.hold(pace_) : Clock::now() < pace_.due()) return;
+  if (ushered && !station_.hold(pace_)) return;
   const Tick tick = pace_.begin_tick(Clock::now());
   if (ushered) look_at_focus(tick, *roster_.find(station_.focus()));
   if (std::exchange(stops_since_tick_, 0) > kStopsBeforeSweep) sweep();

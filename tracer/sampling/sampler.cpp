@@ -1,5 +1,7 @@
 #include "tracer/sampling/sampler.hpp"
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 #include "tracer/proc/procfs.hpp"
@@ -259,6 +261,7 @@ Sighting Sampler::answer(Task& task, const Registers& registers) {
   const Nanos waited = schedule.queued - task.schedule.queued;
   sighting.on_cpu = !interrupt.of_sleeper && sighting.stopped - waited >= interrupt.due;
   sighting.preempted = waited > Nanos::zero();
+  sighting.yielding = registers.call().number == SYS_sched_yield;
   sighting.crowded_out = std::clamp(waited - (interrupt.sent - interrupt.began), Nanos::zero(),
                                     sighting.stopped - interrupt.sent);
   note_schedule(task, schedule);

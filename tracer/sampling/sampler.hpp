@@ -15,7 +15,8 @@ struct Sighting {
   Clock::time_point resumed;
   bool on_cpu = false;     ///< At the instant that was sampled.
   bool preempted = false;  ///< It waited for its CPU meanwhile, most likely behind us.
-  Nanos crowded_out{};     ///< Waiting for a CPU after the interrupt, behind others.
+  bool yielding = false;
+  Nanos crowded_out{};  ///< Waiting for a CPU after the interrupt, behind others.
 };
 
 /// Looks at one lane's threads and keeps their accounts.

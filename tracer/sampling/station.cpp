@@ -16,13 +16,28 @@ constexpr Nanos kShortestLead = microseconds(30);
 constexpr Nanos kLongestLead = microseconds(250);
 /// An usher later than this did not preempt; it was given the CPU, perhaps by a yield.
 constexpr Nanos kUsherLateness = microseconds(120);
-constexpr int kHoldsTried = 3;
+/// One that failed to preempt stays queued until the next scheduler tick, so keep trying that long.
+constexpr int kHoldsTried = 12;
+constexpr Nanos kKnock = microseconds(200);
+constexpr int kKnocksAfterYield = 500;
 
 }  // namespace
 
-void Station::observe(Task& task, bool preempted, Nanos period, Clock::time_point now) {
+// Even the shortest slice does not preempt a thread in the last 100 us of its own. That only delays
+// a sample, unless the thread yields: then the sample lands in the yield. But yielding to a queued
+// thread starts a new slice, so waking once just before the tick makes sure of the preemption.
+Nanos Station::knock() const { return knocks_left_ > 0 ? kKnock : Nanos::zero(); }
+
+Clock::time_point Station::wake_time(Clock::time_point due, Clock::time_point now) const {
+  if (ushered_) return due - lead_;
+  return now < due - knock() ? due - knock() : due;
+}
+
+void Station::observe(Task& task, const Sighting& sighting, Nanos period) {
+  const Clock::time_point now = sighting.stopped;
+  knocks_left_ = sighting.yielding ? kKnocksAfterYield : std::max(knocks_left_ - 1, 0);
   const bool known =
-      preempted && task.cpu == cpu_ && task.samples_on_cpu % kSamplesBetweenCpuChecks != 0;
+      sighting.preempted && task.cpu == cpu_ && task.samples_on_cpu % kSamplesBetweenCpuChecks != 0;
   if (!known) task.cpu = task.probe.cpu().value_or(task.cpu);
   ++task.samples_on_cpu;
   if (task.cpu != cpu_ && task.tid == focus_) vacant_at_ = now;
@@ -78,19 +93,19 @@ bool Station::hold(Pace& pace) {
   lead_ = std::clamp(in_time ? lead_ - lead_ / 64 : lead_ + lead_ / 4, kShortestLead, kLongestLead);
   if (booking != pace.due() || !in_time) {
     pace.postpone_to(now + microseconds(60) + pace.jitter(microseconds(100)));
-    usher_->book(cpu_, pace.due());
+    usher_->book(cpu_, pace.due(), knock());
   }
   if (usher_->await_hold(pace.due() + kUsherLateness) || ++holds_missed_ >= kHoldsTried) {
     holds_missed_ = 0;
     return true;
   }
-  pace.postpone_to(Clock::now() + microseconds(100) + pace.jitter(microseconds(200)));
-  usher_->book(cpu_, pace.due());
+  pace.postpone_to(Clock::now() + microseconds(200) + pace.jitter(microseconds(300)));
+  usher_->book(cpu_, pace.due(), knock());
   return false;
 }
 
 void Station::release(Clock::time_point next_tick) {
-  usher_->book(cpu_, next_tick);
+  usher_->book(cpu_, next_tick, knock());
   usher_->release();
 }
 

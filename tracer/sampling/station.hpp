@@ -3,8 +3,7 @@
 #include <memory>
 
 #include "tracer/sampling/pace.hpp"
-#include "tracer/sampling/run.hpp"
-#include "tracer/sampling/task.hpp"
+#include "tracer/sampling/sampler.hpp"
 #include "tracer/sampling/usher.hpp"
 
 namespace hpcsample::tracer {
@@ -22,11 +21,14 @@ class Station {
   [[nodiscard]] int served_cpu(Clock::time_point now) const { return now < vacant_at_ ? cpu_ : -1; }
   [[nodiscard]] pid_t focus() const { return focus_; }
   [[nodiscard]] bool is_ushered() const { return ushered_; }
-  /// How long before a tick the lane has to wake.
-  [[nodiscard]] Nanos lead() const { return ushered_ ? lead_ : Nanos::zero(); }
+  /// When the lane has to wake next, for a tick that is `due`.
+  [[nodiscard]] Clock::time_point wake_time(Clock::time_point due, Clock::time_point now) const;
+  [[nodiscard]] bool is_time_for(Clock::time_point due, Clock::time_point now) const {
+    return now >= due - (ushered_ ? lead_ : Nanos::zero());
+  }
 
   /// `task` was sampled on its CPU, and is still stopped. Updates task.cpu and task.samples_astray.
-  void observe(Task& task, bool preempted, Nanos period, Clock::time_point now);
+  void observe(Task& task, const Sighting& sighting, Nanos period);
   /// Takes up the CPU of a task that arrives, unless it is serving another.
   void welcome(const Task& task, Nanos period, Clock::time_point now);
   /// Moves the lane if that is called for. No thread should be held meanwhile.
@@ -37,6 +39,7 @@ class Station {
   void release(Clock::time_point next_tick);
 
  private:
+  [[nodiscard]] Nanos knock() const;
   void set_ushered(bool ushered);
   void stand_on(const CpuSet& cpus);
 
@@ -49,6 +52,7 @@ class Station {
   bool ushered_ = false;
   Nanos lead_ = std::chrono::microseconds(100);
   int holds_missed_ = 0;
+  int knocks_left_ = 0;
   std::unique_ptr<Usher> usher_;
 };
 

@@ -51,7 +51,7 @@ void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
 
   Sighting sighting = sampler_.answer(task, *registers);
   if (sighting.on_cpu) {
-    station_.observe(task, sighting.preempted, pace_.period(), sighting.stopped);
+    station_.observe(task, sighting, pace_.period());
     const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.active();
     if (free_to_go && sighting.interrupt.open_to_us && hand_over(task, sighting)) return;
   }

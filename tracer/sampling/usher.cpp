@@ -23,11 +23,12 @@ Usher::~Usher() {
   thread_.join();
 }
 
-void Usher::book(int cpu, Clock::time_point time) {
+void Usher::book(int cpu, Clock::time_point time, Nanos knock) {
   {
     const std::lock_guard lock(mutex_);
     cpu_ = cpu;
     booked_ = time;
+    knock_ = knock;
   }
   changed_.notify_one();
 }
@@ -60,7 +61,7 @@ void Usher::run(bool short_slice) {
       confine_self_to(only_cpu(standing_on));
       lock.lock();
     } else if (const Clock::time_point time = *booked_; Clock::now() < time) {
-      changed_.wait_until(lock, time);
+      changed_.wait_until(lock, Clock::now() < time - knock_ ? time - knock_ : time);
     } else {
       booked_.reset();
       lock.unlock();

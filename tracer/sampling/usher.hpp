@@ -21,8 +21,8 @@ class Usher {
   explicit Usher(bool short_slice);
   ~Usher();
 
-  /// Replaces any earlier booking.
-  void book(int cpu, Clock::time_point time);
+  /// Replaces any earlier booking. It also wakes for an instant, `knock` before `time`.
+  void book(int cpu, Clock::time_point time, Nanos knock);
   /// When the booked hold will begin; nothing if it has passed.
   std::optional<Clock::time_point> booking();
   /// Spins until the usher holds the CPU, or until `limit`.
@@ -38,6 +38,7 @@ class Usher {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::optional<Clock::time_point> booked_;
+  Nanos knock_{};
   int cpu_ = -1;
   bool ending_ = false;
   std::atomic<State> state_ = State::kIdle;
