@@ -33,6 +33,15 @@ bool is_same_place(const Activity& one, const Activity& other) {
   return other.kind == Activity::Kind::kHidden || (one.sp == other.sp && one.pc == other.pc);
 }
 
+bool lacks_register(const Stack& stack) {
+  return !stack.deferred && stack.path.end == WalkEnd::kMissingRegister;
+}
+
+/// A sleeper's walk that waited for its module shows only afterwards that it needs more.
+bool wants_second_walk(const Task& task) {
+  return task.sleep->walk_was_deferred && lacks_register(*task.stack);
+}
+
 /// Some socket calls that are woken by their timeout look for signals first. An interrupt just then
 /// would pass for one at the start of the next call, and double the wait.
 bool may_be_timing_out(const Task& task, Nanos cpu_since_sleep, Clock::time_point now) {
@@ -139,7 +148,8 @@ void Sampler::look(Task& task, const Tick& tick, std::size_t crowd) {
   const std::optional<Schedule> schedule = task.probe.schedule();
   if (!schedule) return;
   const Clock::time_point since = task.last_look;
-  const bool unmoved = task.job_stopped || (task.asleep && schedule->turns == task.sleep->turns);
+  const bool unmoved = task.job_stopped || (task.asleep && schedule->turns == task.sleep->turns &&
+                                            !wants_second_walk(task));
   const Activity activity = unmoved ? Activity{} : task.probe.activity();
   if (!unmoved && activity.kind == Activity::Kind::kExiting) return;
 
@@ -150,11 +160,6 @@ void Sampler::look(Task& task, const Tick& tick, std::size_t crowd) {
   const Nanos awake = pass_time(task, *schedule, tick.began, static_cast<std::uint64_t>(looks));
   ++task.looks;
   if (unmoved) {
-    // Only now may a walk that waited for its module have turned out to need a stop.
-    if (task.asleep && task.sleep->walk_was_deferred && !task.stack->deferred) {
-      task.sleep->walk_was_deferred = false;
-      if (needs_registers(task)) return interrupt(task, tick, {.of_sleeper = true});
-    }
     record_off_cpu(task, tick);
     if (task.job_stopped) return;
     const Nanos doze = std::min<Nanos>(
@@ -198,35 +203,35 @@ void Sampler::look_at_sleeper(Task& task, const Tick& tick, const Activity& acti
   std::string_view name = call_name(activity.call.number);
   if (back_asleep || (same_place && name == "restart_syscall")) name = task.sleep->call_name;
   Sleep sleep{activity, name, {since, Clock::now()}, task.schedule.turns};
+  if (task.sleep && task.sleep->turns == sleep.turns) sleep.began = task.sleep->began;
   const WaitKind kind = wait_kind(activity.call);
   if (kind == WaitKind::kFragile || kind == WaitKind::kDescriptor)
     sleep.number = task.probe.sleeps();
 
   // The stack of a call under repair was taken when it was cut.
-  const bool walks =
-      takes_sleeping_stacks(task) && !back_asleep && !(task.repair.active() && task.stack);
-  const bool hidden = activity.kind == Activity::Kind::kHidden;
-  if (walks && !hidden) {
-    Stack& stack = fresh_stack(task);
-    stack.deferred = walker_.walk_blocked(*task.process->space, task.tid, activity.pc, activity.sp,
-                                          task.hint, stack.path);
-    sleep.walk_was_deferred = stack.deferred != nullptr;
-  }
+  const bool walks = takes_sleeping_stacks(task) && !back_asleep && !task.repair.active();
+  const bool needs_stop = walks && !walk_sleeper(task, activity);
+  sleep.walk_was_deferred = walks && !needs_stop && task.stack->deferred;
   // If it has run meanwhile, what was read may be a mix of two states.
   const std::optional<Schedule> after = task.probe.schedule();
   if (!after || after->turns != sleep.turns) return;
   task.sleep = sleep;
-  if (walks && (hidden ? !task.repair.active() : needs_registers(task))) {
-    return interrupt(task, tick, {.of_sleeper = true});
-  }
+  if (needs_stop) return interrupt(task, tick, {.of_sleeper = true});
   task.asleep = true;
   record_off_cpu(task, tick);
 }
 
-bool Sampler::needs_registers(Task& task) {
-  const Stack& stack = *task.stack;
-  return !stack.deferred && stack.path.end == WalkEnd::kMissingRegister && !task.repair.active() &&
-         is_harmless_to_stop(task.sleep->where.call, task.caller());
+/// False if it is better stopped for its registers.
+bool Sampler::walk_sleeper(Task& task, const Activity& activity) {
+  if (activity.kind == Activity::Kind::kHidden) return false;
+  Stack& stack = fresh_stack(task);
+  for (const bool last_resort : {false, true}) {
+    stack.deferred = walker_.walk_blocked(*task.process->space, task.tid, activity.pc, activity.sp,
+                                          task.hint, stack.path, last_resort);
+    if (!lacks_register(stack)) break;
+    if (!last_resort && is_harmless_to_stop(activity.call, task.caller())) return false;
+  }
+  return true;
 }
 
 void Sampler::interrupt(Task& task, const Tick& tick, Interrupt interrupt) {

@@ -54,7 +54,7 @@ class Sampler {
   void look_at_sleeper(Task& task, const Tick& tick, const Activity& activity,
                        Clock::time_point since);
   void look_at_runner(Task& task, const Tick& tick, const Activity& activity, Nanos unseen_cpu);
-  static bool needs_registers(Task& task);
+  bool walk_sleeper(Task& task, const Activity& activity);
   static void interrupt(Task& task, const Tick& tick, Interrupt interrupt);
   void record_off_cpu(Task& task, const Tick& tick);
   Nanos pass_time(Task& task, const Schedule& schedule, Clock::time_point now, std::uint64_t looks);

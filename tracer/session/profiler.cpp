@@ -104,6 +104,7 @@ void Profiler::finish() {
   if (std::exchange(finished_, true)) return;
   const Nanos elapsed = Clock::now() - began_;
   lanes_->leave();
+  counters_.reset();
   const output::RunTotals totals = measurement_->finish();
   inbox_.show_status("");
   inbox_.tell_notes();

@@ -53,6 +53,8 @@ class FirstLook : public output::ThreadRecorder {
   void add_cost(Nanos /*held*/, Nanos /*covered*/, std::uint64_t /*looks*/) override {}
   void add_lost(std::uint64_t /*samples*/) override {}
   void mark_multiplexed(std::size_t /*metric*/) override {}
+  /// Only counters ask for a second handle, and a snapshot has none.
+  std::unique_ptr<output::ThreadRecorder> share() override { return nullptr; }
 
  private:
   Album& album_;
