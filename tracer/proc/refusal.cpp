@@ -114,7 +114,9 @@ RefusalFacts gather_refusal_facts(pid_t pid, int error) {
                      .self = read_status(getpid()).value_or(TaskStatus{}),
                      .is_descendant = descends_from_us(pid)};
   if (facts.target) {
-    facts.its_tracer = read_status(facts.target->tracer);
+    if (const auto thread = read_status(facts.target->tracer)) {
+      facts.its_tracer = read_status(thread->process);
+    }
     // The kernel gives the files of a process that is not dumpable to root.
     struct stat file {};
     facts.dumpable = stat(proc_path(pid, "mem").c_str(), &file) != 0 ||

@@ -1,5 +1,7 @@
 #include "tracer/sampling/pace.hpp"
 
+#include <algorithm>
+
 #include "tracer/proc/cpus.hpp"
 
 namespace hpcsample::tracer {
@@ -8,22 +10,31 @@ namespace {
 constexpr int kTicksJudged = 4;
 /// Even at a rate that the user named, the program has to get somewhere.
 constexpr double kHighestOverhead = 0.5;
+/// The first walks through new code are dear. Cheap stretches save up for them, up to this long.
+constexpr std::chrono::milliseconds kLongestSaving{300};
 
 }  // namespace
 
 Pace::Pace(const TimerOptions& timers, Clock::time_point now)
     : timers_(timers),
+      overhead_(std::min(timers.max_overhead.value_or(1), kHighestOverhead)),
       random_(static_cast<std::uint32_t>(now.time_since_epoch().count())),
       period_(timers.period),
       due_(now + jitter(period_)),
-      last_(now) {}
+      last_(now),
+      judged_(now),
+      savings_(allowance(kLongestSaving)) {}
+
+Nanos Pace::allowance(Nanos time) const {
+  return std::chrono::duration_cast<Nanos>(time * overhead_);
+}
 
 Nanos Pace::jitter(Nanos longest) {
   return Nanos(std::uniform_int_distribution<Nanos::rep>(0, longest.count())(random_));
 }
 
 Tick Pace::begin_tick(Clock::time_point now) {
-  if (++ticks_ == kTicksJudged) govern();
+  if (++ticks_ == kTicksJudged) govern(now);
   const Tick tick{due_, now, now - std::exchange(last_, now), period_};
   const Nanos interval = period_ / 2 + jitter(period_);
   // Counting from the due time keeps the rate; after a long delay there is nothing to catch up.
@@ -31,15 +42,18 @@ Tick Pace::begin_tick(Clock::time_point now) {
   return tick;
 }
 
-void Pace::govern() {
+void Pace::govern(Clock::time_point now) {
   // On a crowded machine a thread is also held while we wait for a CPU, which is not our cost.
   const Nanos own_cpu = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(own_cpu_);
   const Nanos spent = std::min(held_, 2 * (own_cpu - std::exchange(own_cpu_, own_cpu)));
   const Nanos latest = spent / std::exchange(ticks_, 0);
   held_ = {};
   cost_ = (cost_ + latest) / 2;
-  const double allowed = std::min(timers_.max_overhead.value_or(1), kHighestOverhead);
-  period_ = std::max(timers_.period, std::chrono::duration_cast<Nanos>(cost_ / allowed));
+  savings_ += allowance(now - std::exchange(judged_, now)) - spent;
+  savings_ = std::clamp(savings_, Nanos::zero(), allowance(kLongestSaving));
+  const Nanos affordable = std::chrono::duration_cast<Nanos>(cost_ / overhead_);
+  const bool restrained = savings_ == Nanos::zero() || period_ > timers_.period;
+  period_ = restrained ? std::max(timers_.period, affordable) : timers_.period;
 }
 
 }  // namespace hpcsample::tracer

@@ -33,13 +33,17 @@ class Pace {
   void add_cost(Nanos held) { held_ += held; }
 
  private:
-  void govern();
+  void govern(Clock::time_point now);
+  [[nodiscard]] Nanos allowance(Nanos time) const;
 
   const TimerOptions& timers_;
+  const double overhead_;
   std::minstd_rand random_;
   Nanos period_;
   Clock::time_point due_;
   Clock::time_point last_;
+  Clock::time_point judged_;
+  Nanos savings_;
   int ticks_ = 0;
   Nanos held_{};
   Nanos own_cpu_{};

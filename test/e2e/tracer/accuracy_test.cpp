@@ -1,0 +1,142 @@
+#include <sys/resource.h>
+
+#include <future>
+
+#include "test/e2e/tracer/fixture.hpp"
+#include "tracer/proc/cpus.hpp"
+
+namespace hpcsample::test {
+namespace {
+
+class Accuracy : public TracerTest {
+ protected:
+  void expect_known_times() const {
+    const Folded profile = cpu();
+    for (const auto& [function, ms] : {std::pair{"first_thread", 300},
+                                       {"second_thread", 400},
+                                       {"main;main_work", 500},
+                                       {"main;child_work", 300},
+                                       {"main;image_work", 300}}) {
+      EXPECT_NEAR(profile.under(function), ms * kMs, 0.05 * ms * kMs) << function << "\n"
+                                                                      << profile.text();
+    }
+    EXPECT_LT(profile.under("rest"), 10 * kMs);
+    EXPECT_GT(profile.whole_share(), 0.99) << profile.text();
+    EXPECT_EQ(files_in(out_, ".hpcrun").size(), 5U);
+    EXPECT_EQ(files_in(out_, ".log").size(), 3U);
+  }
+};
+
+TEST_F(Accuracy, ThreadsAForkAndAnExecGetTheirTimes) {
+  const Result result = profile(at_hertz(1000), target("known_times"));
+  expect_known_times();
+  const double rest = figure(result.out, "rest ") * kMs;
+  EXPECT_NEAR(wall().under("main;rest"), rest, 0.1 * rest);
+}
+
+TEST_F(Accuracy, AStaticProgramRunByAUserGetsItsTimes) {
+  const Result result = run(Command{temp_.install_hpcsample(), "-o", out_} + at_hertz(1000) +
+                                Command{temp_.copy(target_path("known_times_static"))},
+                            {.as_user = true});
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  expect_known_times();
+  for (const std::string& part : {std::string("whole stacks"), std::string(" Hz"),
+                                  std::string("main_work"), "next: hpcsample report " + out_}) {
+    EXPECT_TRUE(mentions(result.err, part));
+  }
+}
+
+TEST_F(Accuracy, BlockedThreadsHaveWholeStacksInFramePointerCode) {
+  profile({}, target("blocked_frame_pointers"));
+  const Folded profile = wall();
+  for (const char* function : {"in_read", "in_sleep", "in_epoll"}) {
+    EXPECT_GT(profile.under(function), 400 * kMs) << profile.text();
+  }
+  EXPECT_GT(profile.whole_share(), 0.9) << profile.text();
+}
+
+using Scale = TracerTest;
+
+TEST_F(Scale, ThreadsShorterThanAPeriodKeepAllTheirTime) {
+  const Result result = profile({}, target("short_threads", {"10000", "0.05"}));
+  const double kernel = figure(result.out, "cpu ") * kMs;
+  const Folded profile = cpu();
+  EXPECT_NEAR(profile.total(), kernel, 0.02 * kernel);
+  EXPECT_GT(profile.under("<not sampled>"), 0);
+  EXPECT_GT(wall().total(), 0.98 * figure(result.out, "within ") * kMs);
+  EXPECT_LT(wall().total(), 1.1 * figure(result.out, "outside ") * kMs);
+  EXPECT_LT(files_in(out_, ".hpcrun").size(), 100U);
+}
+
+TEST_F(Scale, ASleeperAmongThousandsGetsItsTimeUnderTheDefaultFileLimit) {
+  const auto limit_files = [] {
+    const rlimit files{1024, 1024};
+    setrlimit(RLIMIT_NOFILE, &files);
+  };
+  const Result result =
+      run(profiler() + target("sleepers", {"2000", "2", "900"}), {.before_exec = limit_files});
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_TRUE(mentions(result.err, "2003 threads"));
+  const Folded profile = cpu();
+  EXPECT_NEAR(profile.under("sleeper;woken_work"), 300 * kMs, 30 * kMs) << profile.text();
+  EXPECT_NEAR(profile.under("busy"), 1800 * kMs, 90 * kMs) << profile.text();
+  EXPECT_GT(wall().whole_share(), 0.99);
+}
+
+TEST_F(Scale, AHugeStackLowersTheRateAndKeepsTheTotal) {
+  const Result result = profile({"--max-overhead", "1%"}, target("deep_stack"));
+  EXPECT_TRUE(mentions(result.err, "lowered the sampling rate"));
+  const Folded profile = cpu();
+  EXPECT_NEAR(profile.total(), 910 * kMs, 40 * kMs);
+  EXPECT_GT(profile.under("deep_work"), profile.under("shallow_work"));
+}
+
+TEST_F(Scale, AnAbsurdRateStillLetsTheProgramFinish) {
+  const Result result = profile({"-e", "CPUTIME@10"}, target("poll_loop", {"getppid", "200"}));
+  EXPECT_TRUE(mentions(result.err, "lowered the sampling rate"));
+}
+
+class Bias : public TracerTest {
+ protected:
+  /// `part` must have its true share of `part` and `rest`: within 2 points and 4 standard errors.
+  void expect_true_share(const Command& program, const std::string& part, const std::string& rest,
+                         int hertz = 2000) const {
+    const Result result = profile({"-e", "CPUTIME@f" + std::to_string(hertz)}, program);
+    const double truth = figure(result.out, "truth ");
+    const double samples = figure(result.err, "thread\n");
+    const Folded profile = cpu();
+    const double share = profile.under(part) / (profile.under(part) + profile.under(rest));
+    EXPECT_NEAR(share, truth, 0.02 + 4 * std::sqrt(1.5 * truth * (1 - truth) / samples))
+        << result.err;
+  }
+};
+
+TEST_F(Bias, APollingLoopIsNotBlamedOnItsCall) {
+  expect_true_share(target("poll_loop", {"getppid", "1000", "pinned"}), "ask", "compute");
+}
+
+TEST_F(Bias, APollingLoopIsNotBlamedOnItsYield) {
+  if (!std::async(std::launch::async, tracer::request_short_slice).get()) {
+    GTEST_SKIP() << "this kernel has no short time slices";
+  }
+  expect_true_share(target("poll_loop", {"sched_yield", "500", "pinned"}), "ask", "compute");
+}
+
+TEST_F(Bias, PhasesInStepWithThePeriodDoNotAlias) {
+  expect_true_share(target("in_step", {"1000", "1"}), "first", "second", 1000);
+}
+
+TEST_F(Bias, TheEndsOfBurstsAreNotFavoured) {
+  expect_true_share(target("bursts", {"1000", "0.8"}), "first", "second", 1000);
+}
+
+TEST_F(Scale, ProgramsOfATreeEachGetTheirFiles) {
+  profile({}, target("spawner", {"30", "/bin/true"}));
+  std::size_t images = 0;
+  for (const std::string& log : files_in(out_, ".log"))
+    images += base_name(log).starts_with("true-") ? 1 : 0;
+  EXPECT_EQ(images, 30U);
+}
+
+}  // namespace
+}  // namespace hpcsample::test

@@ -1,0 +1,175 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "test/e2e/tracer/fixture.hpp"
+
+namespace hpcsample::test {
+namespace {
+
+class Attach : public TracerTest {
+ protected:
+  /// Attaches again and again, and ends each at a random moment with one of `signals`.
+  void harass(const std::string& write_size, const std::vector<int>& signals) const {
+    const char* wanted = std::getenv("HPCSAMPLE_TEST_ATTACHES");
+    const int rounds = wanted != nullptr ? std::stoi(wanted) : 20;
+    Child service(target("busy_service", {write_size}));
+    service.await_line("ready");
+    std::minstd_rand random(rounds);
+    for (int round = 0; round < rounds; ++round) {
+      Child tracer(attacher(service.pid(), at_hertz(2000)));
+      await_traced(service.pid());
+      std::this_thread::sleep_for(std::chrono::microseconds(random() % 60'000));
+      const int signal = signals[round % signals.size()];
+      tracer.signal(signal);
+      const Result result = tracer.wait();
+      ASSERT_EQ(result.exit_code, signal == SIGKILL ? -1 : 0) << result.err;
+      const char state = status_of(service.pid()).state;
+      ASSERT_TRUE(state == 'S' || state == 'R' || state == 'D') << state << service.err();
+    }
+    service.close_input();
+    const Result result = service.wait();
+    EXPECT_EQ(result.exit_code, 0) << result.err;
+  }
+
+  void expect_refusal(const Result& result, const std::string& cause) const {
+    EXPECT_EQ(result.exit_code, 125);
+    EXPECT_TRUE(mentions(result.err, cause));
+    EXPECT_NE(access(out_.c_str(), F_OK), 0);
+  }
+
+  [[nodiscard]] Result attach_as_user(pid_t pid) const {
+    return run({temp_.install_hpcsample(), "-o", out_, "--attach", std::to_string(pid)},
+               {.as_user = true});
+  }
+};
+
+TEST_F(Attach, EndsAtRandomMomentsWithoutHarm) { harass("300000", {SIGINT, SIGTERM}); }
+
+// Writes of this size are atomic, so that there is never a cut transfer to complete.
+TEST_F(Attach, BeingKilledDoesNoHarm) { harass("4096", {SIGKILL}); }
+
+TEST_F(Attach, EndsWithItsTargetAndTakesDescendantsBornMeanwhile) {
+  Child shell(
+      {"sh", "-c", "echo ready; read line; \"$0\" again; exit 4", target_path("known_times")});
+  shell.await_line("ready");
+  Child tracer(attacher(shell.pid(), at_hertz(1000)));
+  await_traced(shell.pid());
+  shell.send("go\n");
+  EXPECT_EQ(tracer.wait().exit_code, 0);
+  EXPECT_EQ(shell.wait().exit_code, 4);
+  EXPECT_NEAR(cpu().under("main;image_work"), 300 * kMs, 15 * kMs);
+}
+
+TEST_F(Attach, TakesRunningDescendantsForTheDuration) {
+  Child shell({"sh", "-c", "\"$0\"; exit", target_path("until_told")});
+  const pid_t worker = std::stoi(shell.await_line("ready "));
+  shell.await_line("worked 500 ms");
+  const Result result = run(attacher(shell.pid(), {"--duration", "300ms"}));
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_EQ(status_of(worker).tracer, 0);
+  EXPECT_GT(cpu().under("main;work"), 0);
+  EXPECT_LT(cpu().total(), 500 * kMs) << "time from before the attach";
+}
+
+TEST_F(Attach, AStoppedProcessStaysStopped) {
+  Child worker(target("until_told"));
+  worker.await_line("worked 100 ms");
+  worker.signal(SIGSTOP);
+  await_state(worker.pid(), "T");
+  EXPECT_EQ(run(attacher(worker.pid(), {"--duration", "300ms"})).exit_code, 0);
+  await_state(worker.pid(), "T");
+  EXPECT_GT(wall().under("main"), 0);
+  EXPECT_LT(cpu().total(), 5 * kMs);
+  worker.signal(SIGCONT);
+  await_more_work(worker, 0);
+}
+
+TEST_F(Attach, ComingAndGoingDoNotWakeATimedWait) {
+  Child waiter(target("long_wait", {"1000000"}));
+  waiter.await_line("ready");
+  await("the wait",
+        [&] { return read_file(tracer::proc_path(waiter.pid(), "syscall"))->starts_with("232 "); });
+  const std::uint64_t sleeps = status_of(waiter.pid()).sleeps;
+  EXPECT_EQ(run(attacher(waiter.pid(), {"--duration", "200ms"})).exit_code, 0);
+  EXPECT_EQ(status_of(waiter.pid()).sleeps, sleeps);
+  EXPECT_GT(wall().under("main;epoll_wait"), 0);
+}
+
+TEST_F(Attach, LeavesAThreadInUninterruptibleSleep) {
+  Child sleeper(target("uninterruptible"));
+  sleeper.await_line("ready");
+  await_state(sleeper.pid(), "D");
+  EXPECT_EQ(run(attacher(sleeper.pid(), {"--duration", "200ms"})).exit_code, 0);
+  EXPECT_GT(wall().under("main;stuck"), 0);
+  sleeper.close_input();
+  EXPECT_EQ(sleeper.wait().exit_code, 0);
+}
+
+TEST_F(Attach, WorksAfterTheLeaderHasExited) {
+  Child program(target("leader_exits"));
+  program.await_line("ready");
+  await_state(program.pid(), "Z");
+  Child tracer(attacher(program.pid(), at_hertz(1000)));
+  await_traced(tracer::list_threads(program.pid()).back());
+  program.close_input();
+  EXPECT_EQ(tracer.wait().exit_code, 0);
+  EXPECT_EQ(program.wait().exit_code, 42);
+  EXPECT_NEAR(cpu().under("survivor"), 300 * kMs, 30 * kMs);
+}
+
+TEST_F(Attach, NamesAProcessThatDoesNotExist) {
+  Child gone({"true"});
+  gone.wait();
+  expect_refusal(run(attacher(gone.pid())), "no such process");
+}
+
+TEST_F(Attach, NamesTheTracerThatCameFirst) {
+  Child first({hpcsample_path(), "-o", temp_ / "first", target_path("until_told")});
+  const pid_t program = std::stoi(first.await_line("ready "));
+  expect_refusal(run(attacher(program)),
+                 "process " + std::to_string(first.pid()) + " (hpcsample) is already");
+}
+
+TEST_F(Attach, NamesAnotherUser) {
+  if (geteuid() != 0) GTEST_SKIP() << "it takes root to start processes as two users";
+  Child roots(target("long_wait", {"1000000"}));
+  roots.await_line("ready");
+  expect_refusal(attach_as_user(roots.pid()), "another user, root");
+}
+
+TEST_F(Attach, NamesAProcessThatIsNotDumpable) {
+  Child secretive({temp_.copy(target_path("not_dumpable"))}, {.as_user = true});
+  secretive.await_line("ready");
+  expect_refusal(attach_as_user(secretive.pid()), "not dumpable");
+}
+
+TEST_F(Attach, NamesASeccompFilter) {
+  const auto forbid_ptrace = [] {
+    std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
+                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+    const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+  };
+  // A sanitizer build of hpcsample needs ptrace for its own leak check.
+  const Launch confined{.environment = {"LSAN_OPTIONS=detect_leaks=0"},
+                        .before_exec = forbid_ptrace};
+  Child waiter(target("long_wait", {"1000000"}));
+  waiter.await_line("ready");
+  expect_refusal(run(attacher(waiter.pid()), confined), "seccomp");
+  const Result launch = run(profiler() + Command{"echo", "started"}, confined);
+  expect_refusal(launch, "seccomp");
+  EXPECT_EQ(launch.out, "");
+}
+
+}  // namespace
+}  // namespace hpcsample::test

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "fnbounds/base/text.hpp"
+#include "test/support/folded.hpp"
+#include "test/support/workspace.hpp"
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::test {
+
+constexpr double kMs = 1000;  // Folded times are in microseconds.
+
+class TracerTest : public testing::Test {
+ protected:
+  [[nodiscard]] Command profiler(const Command& options = {}) const {
+    return Command{hpcsample_path(), "-o", out_} + options;
+  }
+  [[nodiscard]] Command attacher(pid_t pid, const Command& options = {}) const {
+    return profiler(options) + Command{"--attach", std::to_string(pid)};
+  }
+  /// Runs a program under hpcsample, and expects it to succeed.
+  Result profile(const Command& options, const Command& program) const {
+    Result result = run(profiler(options) + program);
+    EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+    return result;
+  }
+  [[nodiscard]] Folded cpu() const { return Folded::of(out_, {"--metric", "CPUTIME"}); }
+  [[nodiscard]] Folded wall() const { return Folded::of(out_, {"--metric", "REALTIME"}); }
+
+  TempDir temp_;
+  const std::string out_ = temp_ / "measurements";
+};
+
+inline Command target(const std::string& name, const Command& arguments = {}) {
+  return Command{target_path(name)} + arguments;
+}
+
+inline Command at_hertz(int rate) {
+  const std::string suffix = "@f" + std::to_string(rate);
+  return {"-e", "CPUTIME" + suffix, "-e", "REALTIME" + suffix};
+}
+
+/// The number that follows `label` in `text`.
+inline double figure(const std::string& text, const std::string& label) {
+  const std::size_t start = text.find(label);
+  if (start == std::string::npos) throw std::runtime_error("no '" + label + "' in: " + text);
+  return std::stod(text.substr(start + label.size()));
+}
+
+inline testing::AssertionResult mentions(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "no '" << part << "' in:\n" << text;
+}
+
+inline tracer::TaskStatus status_of(pid_t tid) {
+  return tracer::read_status(tid).value_or(tracer::TaskStatus{.state = 'X'});
+}
+
+inline void await_traced(pid_t tid) {
+  await("a tracer", [&] { return status_of(tid).tracer != 0; });
+}
+
+inline void await_untraced(pid_t tid) {
+  await("the tracer's end", [&] { return status_of(tid).tracer == 0; });
+}
+
+inline void await_state(pid_t tid, std::string_view states) {
+  await("state " + std::string(states),
+        [&] { return states.find(status_of(tid).state) != std::string_view::npos; });
+}
+
+/// Waits until `until_told` or its like has worked for `ms` more.
+inline void await_more_work(const Child& worker, int ms) {
+  const std::string text = worker.out();
+  const std::size_t last = text.rfind("worked ");
+  const int so_far = last == std::string::npos ? 0 : std::stoi(text.substr(last + 7));
+  worker.await_line("worked " + std::to_string(so_far + 100 + ms) + " ms");
+}
+
+}  // namespace hpcsample::test

@@ -1,0 +1,32 @@
+#include "test/e2e/tracer/fixture.hpp"
+
+namespace hpcsample::test {
+namespace {
+
+// Each program judges its own calls, and fails if one went wrong.
+using SystemCalls = TracerTest;
+
+TEST_F(SystemCalls, WaitsTimeOutOnTime) { profile(at_hertz(2000), target("waits", {"quiet"})); }
+TEST_F(SystemCalls, WaitsSleepThroughIgnoredSignals) { profile({}, target("waits", {"ignored"})); }
+TEST_F(SystemCalls, RealSignalsStillInterrupt) {
+  profile(at_hertz(2000), target("waits", {"real"}));
+}
+TEST_F(SystemCalls, WaitsSurviveSamplesAtTheirEnds) {
+  profile(at_hertz(2000), target("waits", {"brief"}));
+}
+TEST_F(SystemCalls, TransfersAreWhole) { profile(at_hertz(2000), target("transfers")); }
+
+TEST_F(SystemCalls, TransfersAreWholeUnderIgnoredSignals) {
+  profile(at_hertz(2000), target("transfers", {"ignored"}));
+}
+
+TEST_F(SystemCalls, RealSignalsCutTransfersTrulyAndArriveOnce) {
+  profile(at_hertz(2000), target("cut_by_signal"));
+}
+
+TEST_F(SystemCalls, ACallThatStartsOverStillFinishes) {
+  profile(at_hertz(2000), target("starts_over"));
+}
+
+}  // namespace
+}  // namespace hpcsample::test

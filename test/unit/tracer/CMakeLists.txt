@@ -1,0 +1,1 @@
+hpcsample_test(tracer USES proc ptrace)
