@@ -1,0 +1,2 @@
+hpcsample_test(files USES counters format test_support
+               NEEDS hpcsample hpcfnbounds touch_pages varied_work)

@@ -1,0 +1,6 @@
+foreach(name touch_pages varied_work)
+  add_executable(${name} ${name}.c)
+  target_compile_options(${name} PRIVATE -O1 -g)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
+endforeach()
