@@ -95,6 +95,7 @@ struct Dataset {
   std::vector<std::string> directories;
   std::vector<MetricInfo> metrics;
   NameTable names;
+  SiteId smaller_paths = names.add_placeholder(kSmallerPaths);  ///< For views that merge some.
   CallTree lines;      ///< A node for each line of each call path.
   CallTree functions;  ///< The same with each function's lines merged.
 

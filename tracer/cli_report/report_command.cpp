@@ -8,6 +8,7 @@
 #include "output/analysis/overview.hpp"
 #include "output/export/exports.hpp"
 #include "output/terminal/reports.hpp"
+#include "output/web/web_page.hpp"
 #include "tracer/cli/arguments/command.hpp"
 #include "tracer/cli/arguments/messages.hpp"
 #include "tracer/cli_report/commands.hpp"
@@ -28,7 +29,8 @@ struct ExportFormat {
   std::string_view example_file = {};  ///< Set for a format that is of no use on a terminal.
 };
 
-constexpr std::array<ExportFormat, 6> kExportFormats = {{
+constexpr std::array<ExportFormat, 7> kExportFormats = {{
+    {"html", report::write_web_page, report::TraceDetail::kOverview, "report.html"},
     {"folded", report::write_folded},
     {"json", report::write_json},
     {"csv", report::write_csv},

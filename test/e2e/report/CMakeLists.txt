@@ -1,0 +1,3 @@
+hpcsample_test(report_e2e USES test_support synthetic PRIVATE dep::json NEEDS hpcsample hpcfnbounds
+               LABELS asan ASAN_FILTER -Page.*:Consumers.*:RealRun.*)
+set_target_properties(test_report_e2e PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,1 @@
+hpcsample_library(synthetic USES base format)
