@@ -1,0 +1,127 @@
+"""What does profiling cost?"""
+
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean, median, stdev
+from typing import Callable, Iterator, Sequence
+
+from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, ROOT, Profiler, figure,
+                       measure, output_of, peers, target, under)
+
+# With main, its three callers and the loop itself, 35 frames.
+DEPTH = 30
+
+
+def in_turn(profilers: Sequence[Profiler], rounds: int,
+            trial: Callable[[Profiler], float]) -> dict[str, list[float]]:
+    """Alternates between them, so that a drifting machine treats all alike."""
+    results: dict[str, list[float]] = {profiler.name: [] for profiler in profilers}
+    for _ in range(rounds):
+        for profiler in profilers:
+            results[profiler.name].append(trial(profiler))
+    return results
+
+
+def print_time_taken(hertz: int, milliseconds: int, rounds: int) -> None:
+    counts: dict[str, list[float]] = {}
+    held: list[float] = []
+
+    def lost(profiler: Profiler) -> float:
+        outcome = measure(profiler, target("gaps", milliseconds, DEPTH), hertz, ONE_CPU)
+        counts.setdefault(profiler.name, []).append(outcome.samples)
+        if profiler is OURS:
+            held.append(figure(r"held (\S+)%", outcome.text) * 1e4 / hertz)
+        return figure(r"lost (\S+)", outcome.text)
+
+    able = [peer for peer in peers() if peer.highest_hertz >= hertz]
+    losses = in_turn([PLAIN, OURS, *able], rounds, lost)
+    floor = median(losses.pop(PLAIN.name))
+    each = {name: 1000 * (median(lost) - floor) / median(counts[name]) for name, lost in losses.items()}
+    for name, cost in each.items():
+        ratio = f", {cost / each['perf']:.2f}x perf's" if "perf" in each else ""
+        print(f"{name:11} {1000 * median(counts[name]) / milliseconds:5.0f} Hz {cost:6.1f} us{ratio}")
+    print(f"hpcsample's own figure for the time held: {median(held):.1f} us")
+
+
+def sample() -> None:
+    """Time taken from the target a sample, 35 frames, all on one CPU"""
+    print_time_taken(DEFAULT_HERTZ, 1000, 9)
+
+
+def sample_fast() -> None:
+    """The same at 2 kHz"""
+    print_time_taken(2000, 400, 9)
+
+
+def lammps_command(steps: int, scratch: str) -> list[str]:
+    script = Path(scratch) / "in.lj"
+    text = (ROOT / "test/bench/workloads/in.lj").read_text()
+    script.write_text(text.replace("run 350", f"run {steps}"))
+    return ["env", "OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self",
+            "lmp", "-in", str(script), "-log", "none"]
+
+
+def lammps() -> None:
+    """Slowdown of LAMMPS's loop at the default rate, one copy a core"""
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(CPUS)) as pool:
+        command = lammps_command(200, scratch)
+
+        def loop_time(profiler: Profiler) -> float:
+            outcomes = pool.map(lambda cpu: measure(profiler, command, before=["taskset", "-c", str(cpu)]),
+                                CPUS)
+            return mean(figure(r"Loop time of (\S+)", outcome.text) for outcome in outcomes)
+
+        times = in_turn([PLAIN, OURS, *peers()], 10, loop_time)
+    plain = times.pop(PLAIN.name)
+    for name, profiled in times.items():
+        ratios = [one / other - 1 for one, other in zip(profiled, plain)]
+        print(f"{name:11} {median(ratios):+.1%} +- {1.25 * stdev(ratios) / len(ratios) ** 0.5:.1%}")
+
+
+def watch(command: Sequence[str], name: str) -> Iterator[tuple[float, str]]:
+    """Ten times a second while the command runs, the time and one of its /proc files."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            yield time.perf_counter(), Path(f"/proc/{process.pid}/{name}").read_text()
+            time.sleep(0.1)
+
+
+def memory() -> None:
+    """The tracer's peak resident memory for LAMMPS"""
+    for steps in (350, 3500):
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [HPCSAMPLE, "-q", "-o", f"{scratch}/data", *lammps_command(steps, scratch)]
+            peak = max(figure(r"VmHWM:\s+(\d+)", status)
+                       for _, status in watch(command, "status") if "VmHWM" in status)
+        print(f"{steps:5} steps: {peak / 1024:.1f} MB")
+
+
+def sleepers() -> None:
+    """1,000 sleeping threads and 2 busy ones"""
+    with tempfile.TemporaryDirectory() as scratch:
+        data = f"{scratch}/data"
+        command = [HPCSAMPLE, "-q", "-o", data, *target("sleepers", 1000, 2, 9000)]
+        # Fields 14 and 15 are its own user and system time, in hundredths of a second.
+        usage = [(now, sum(map(int, stat.rsplit(")", 1)[1].split()[11:13])) / 100)
+                 for now, stat in watch(command, "stat")]
+        (start, before), (end, after) = usage[len(usage) // 5], usage[-len(usage) // 10]
+        folded = output_of([HPCSAMPLE, "report", data, "--format", "folded"])
+        log = next(Path(data).glob("*.log")).read_text()
+    print(f"the tracer uses {(after - before) / (end - start):.1%} of a core once they sleep, and"
+          f" {after:.2f} s in all {end - usage[0][0]:.0f} s")
+    busy_samples = figure(r"\nSUMMARY: samples: (\d+)", log) - 1000
+    print(f"the busy threads get about {1000 * busy_samples / under(folded, 'busy'):.0f} Hz;"
+          f" the sleeper that wakes gets {under(folded, 'woken_work'):.0f} of its 300 ms")
+
+
+def start() -> None:
+    """Start, exit and short processes"""
+    times = in_turn([PLAIN, OURS], 21, lambda profiler: measure(profiler, ["/bin/true"]).seconds)
+    print(f"/bin/true takes {1000 * (median(times[OURS.name]) - median(times[PLAIN.name])):.1f} ms more")
+    loop = ["sh", "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"]
+    times = in_turn([PLAIN, OURS], 5, lambda profiler: measure(profiler, loop).seconds)
+    plain, profiled = median(times[PLAIN.name]), median(times[OURS.name])
+    print(f"2,000 short processes: {plain:.2f} s plain, {profiled:.2f} s profiled, {profiled / plain:.2f}x")
