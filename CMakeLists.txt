@@ -13,6 +13,7 @@ include(Targets)
 include(Dependencies)
 
 hpcsample_add_subfolders(fnbounds unwind output tracer)
+include(Install)
 
 add_executable(example EXCLUDE_FROM_ALL docs/example.c)
 target_compile_options(example PRIVATE -O1 -g)

@@ -5,6 +5,7 @@
 #include "fnbounds/base/text.hpp"
 #include "tracer/cli/arguments/hints.hpp"
 #include "tracer/cli/arguments/values.hpp"
+#include "tracer/counters/event_names.hpp"
 
 namespace hpcsample::cli {
 namespace {
@@ -30,6 +31,16 @@ void refuse_in_process_event(std::string_view name) {
   if (name == "RETCNT" || name == "PTHREAD_WAIT" || name.starts_with("OMP_")) {
     throw BadValue("it needs code inside the program; use REALTIME to see where threads wait");
   }
+}
+
+/// An unknown name that resembles none is left for the counters to explain.
+void refuse_mistyped_event(std::string_view name) {
+  if (tracer::find_event(std::string(name))) return;
+  const std::vector<tracer::EventListing> counters = tracer::generic_events();
+  std::vector<std::string_view> known = {"CPUTIME", "REALTIME", "WALLCLOCK"};
+  for (const tracer::EventListing& counter : counters) known.push_back(counter.name);
+  const std::string hint = did_you_mean(name, known);
+  if (!hint.empty()) throw BadValue("there is no such event. " + hint);
 }
 
 }  // namespace
@@ -79,8 +90,7 @@ void EventChoice::add_timer(std::optional<Rate> rate) {
 
 void EventChoice::add_counter(std::string_view name, std::optional<Rate> rate) {
   if (name.empty()) throw BadValue("expected an event before the @; -L lists them");
-  const std::string hint = did_you_mean(name, {"CPUTIME", "REALTIME", "WALLCLOCK"});
-  if (!hint.empty()) throw BadValue("there is no such event. " + hint);
+  refuse_mistyped_event(name);
   std::erase_if(counters_, [&](const Counter& earlier) { return earlier.name == name; });
   counters_.push_back({std::string(name), rate});
 }

@@ -29,11 +29,7 @@ std::string event_list_text() {
                      event_lines({{"CPUTIME", "Time in which a thread computes"},
                                   {"REALTIME", "Wall time of a thread, waits included"},
                                   {"WALLCLOCK", "hpcrun's old name for CPUTIME"}});
-#if HPCSAMPLE_HAS_COUNTERS
   const tracer::AvailableEvents counters = tracer::list_counter_events();
-#else
-  const tracer::AvailableEvents counters;
-#endif
   if (!counters.events.empty()) {
     text += "\nCounters, as NAME@EVENTS or NAME@fHERTZ:\n" + event_lines(counters.events);
   }

@@ -3,23 +3,23 @@
 #include <vector>
 
 #include "tracer/cli/arguments/messages.hpp"
+#include "tracer/cli/doctor_command.hpp"
+#include "tracer/cli/exit_status.hpp"
 #include "tracer/cli/run_command.hpp"
+#include "tracer/cli/stacks_command.hpp"
 #include "tracer/cli_report/commands.hpp"
 
 namespace hpcsample::cli {
 namespace {
 
-constexpr int kOwnFailure = 125;
-
 tracer::Outcome dispatch(const std::vector<std::string>& arguments) {
   if (arguments.empty()) return run_profile_command(arguments);
   const std::string& word = arguments.front();
   const std::vector<std::string> rest(arguments.begin() + 1, arguments.end());
-#if HPCSAMPLE_HAS_CLI_REPORT
   if (word == "report") return {tracer::run_report_command(rest)};
   if (word == "diff") return {tracer::run_diff_command(rest)};
-#endif
-  (void)word;
+  if (word == "stacks") return {run_stacks_command(rest)};
+  if (word == "doctor") return {run_doctor_command(rest)};
   return run_profile_command(arguments);
 }
 

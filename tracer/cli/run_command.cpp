@@ -4,24 +4,18 @@
 
 #include <random>
 
+#include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/cli/arguments/hints.hpp"
 #include "tracer/cli/arguments/messages.hpp"
-#include "tracer/cli/arguments/programs.hpp"
+#include "tracer/cli/attach_command.hpp"
+#include "tracer/cli/exit_status.hpp"
 #include "tracer/cli/information.hpp"
 #include "tracer/cli/run_request.hpp"
 #include "tracer/mpi/placement.hpp"
 
 namespace hpcsample::cli {
 namespace {
-
-tracer::Outcome run_placed(tracer::RunOptions& options, mpi::Placement::Setup setup) {
-  mpi::Placement placement(std::move(setup), say);
-  options.place = [&](const tracer::ProcessFacts& process) { return placement.place(process); };
-  const tracer::Outcome outcome = tracer::run_session(options);
-  if (outcome.exit_code == 0 && outcome.signal == 0) placement.explain_absent_ranks();
-  return outcome;
-}
 
 void say_notes(const RunRequest& request) {
   for (const std::string& note : request.notes) say(note);
@@ -41,13 +35,8 @@ tracer::Outcome launch_rank(RunRequest& request, const mpi::Environment& environ
     options.quiet = true;
   }
   options.rank = rank;
-  // A descendant that clears its environment still belongs to this rank.
-  mpi::Placement placement({}, say);
-  options.place = [&](const tracer::ProcessFacts& process) {
-    const bool has_rank = !mpi::is_launcher(process.executable);
-    return tracer::ProcessPlacement{has_rank ? placement.rank_of(process).value_or(rank)
-                                             : std::optional<int>()};
-  };
+  mpi::Placement placement({.own_rank = rank}, say);
+  options.place = std::ref(placement);
   return tracer::run_session(options);
 }
 
@@ -65,20 +54,19 @@ tracer::Outcome launch(RunRequest& request) {
     }
   }
   say_notes(request);
-  return run_placed(options, {request.selection, environment, {}, options.command});
-}
-
-tracer::Outcome attach(RunRequest& request) {
-  say_notes(request);
-  request.options.job_id = mpi::Environment::own().job_id();
-  return run_placed(request.options, {request.selection});
+  mpi::Placement placement(
+      {.selection = request.selection, .outer = environment, .command = options.command}, say);
+  options.place = std::ref(placement);
+  const tracer::Outcome outcome = tracer::run_session(options);
+  if (outcome.exit_code == 0 && outcome.signal == 0) placement.explain_absent_ranks();
+  return outcome;
 }
 
 bool hint_at_mistyped_subcommand(const std::string& word) {
   if (word.find('/') != std::string::npos) return false;
   const std::string hint =
       did_you_mean(word, {"report", "diff", "stacks", "doctor", "--help", "--version", "--attach"});
-  if (hint.empty() || is_runnable(word)) return false;
+  if (hint.empty() || find_program(word)) return false;
   say("cannot run " + printable(shell_quoted(word)) + ": there is no such program\n  " + hint);
   return true;
 }
@@ -86,15 +74,14 @@ bool hint_at_mistyped_subcommand(const std::string& word) {
 }  // namespace
 
 tracer::Outcome run_profile_command(const std::vector<std::string>& arguments) {
-  constexpr int kNotFound = 127;
   auto request = parse_run_request(arguments);
   if (!request) return {};
   if (request->action != RunRequest::Action::kProfile) {
     print(request->action == RunRequest::Action::kListEvents ? event_list_text() : version_text());
     return {};
   }
-  if (request->options.command.empty()) return attach(*request);
-  if (hint_at_mistyped_subcommand(request->options.command.front())) return {kNotFound};
+  if (request->options.command.empty()) return attach(*request, arguments);
+  if (hint_at_mistyped_subcommand(request->options.command.front())) return {kCommandNotFound};
   return launch(*request);
 }
 

@@ -2,11 +2,29 @@
 
 #include <unistd.h>
 
+#include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/programs.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::mpi {
+namespace {
+
+/// The launcher's options are not known, and a value such as that of `--map-by node` may also be a
+/// program's name. So a bare name after an option counts only if there is no other.
+std::optional<std::size_t> program_in(const std::vector<std::string>& command) {
+  std::optional<std::size_t> doubtful;
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    if (!find_program(command[i])) continue;
+    const std::string& before = command[i - 1];
+    const bool may_be_value =
+        before.starts_with('-') && before.find_first_of("=0123456789") == std::string::npos;
+    if (!may_be_value || command[i].find('/') != std::string::npos) return i;
+    if (!doubtful) doubtful = i;
+  }
+  return doubtful;
+}
+
+}  // namespace
 
 Placement::Placement(Setup setup, Notify notify)
     : setup_(std::move(setup)),
@@ -29,10 +47,10 @@ std::optional<int> Placement::rank_of(const tracer::ProcessFacts& process) const
   if (is_launcher(process.executable)) return std::nullopt;
   const Environment environment(process.environment);
   if (setup_.outer && environment.inherits_rank_from(*setup_.outer)) return std::nullopt;
-  return environment.rank();
+  return environment.rank() ? environment.rank() : setup_.own_rank;
 }
 
-tracer::ProcessPlacement Placement::place(const tracer::ProcessFacts& process) {
+tracer::ProcessPlacement Placement::operator()(const tracer::ProcessFacts& process) {
   const auto rank = rank_of(process);
   if (!rank) return {};
   const Environment environment(process.environment);
@@ -44,8 +62,18 @@ tracer::ProcessPlacement Placement::place(const tracer::ProcessFacts& process) {
             command_with_tracer_inside(setup_.command));
   }
   const std::string launch = environment.launch_id();
-  return {rank, setup_.selection.includes(*rank, environment.local_rank(),
-                                          launch.empty() ? fallback_launch_id_ : launch)};
+  if (!setup_.selection.includes(*rank, environment.local_rank(),
+                                 launch.empty() ? fallback_launch_id_ : launch)) {
+    return {rank, false};
+  }
+  const std::scoped_lock lock(mutex_);
+  traced_ranks_.insert(*rank);
+  return {rank, true};
+}
+
+cli::NumberSet Placement::traced_ranks() const {
+  const std::scoped_lock lock(mutex_);
+  return traced_ranks_;
 }
 
 void Placement::explain_absent_ranks() const {
@@ -57,17 +85,16 @@ void Placement::explain_absent_ranks() const {
 }
 
 std::string command_with_tracer_inside(const std::vector<std::string>& launcher_command) {
-  std::string text;
-  bool inserted = false;
-  for (const std::string& word : launcher_command) {
-    if (!text.empty() && !inserted && cli::is_runnable(word)) {
-      text += " hpcsample";
-      inserted = true;
-    }
-    text += (text.empty() ? "" : " ") + printable(shell_quoted(word));
+  const auto program = program_in(launcher_command);
+  if (!program || !is_launcher(launcher_command.front())) {
+    return "LAUNCHER [options] hpcsample PROGRAM [arguments]";
   }
-  if (inserted && is_launcher(launcher_command.front())) return text;
-  return "LAUNCHER [options] hpcsample PROGRAM [arguments]";
+  std::string text;
+  for (std::size_t i = 0; i < launcher_command.size(); ++i) {
+    text += i == 0 ? "" : i == *program ? " hpcsample " : " ";
+    text += printable(shell_quoted(launcher_command[i]));
+  }
+  return text;
 }
 
 }  // namespace hpcsample::mpi

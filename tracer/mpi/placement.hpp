@@ -1,21 +1,22 @@
 #pragma once
 
 #include <atomic>
-#include <map>
+#include <mutex>
 
 #include "tracer/mpi/environment.hpp"
+#include "tracer/mpi/host_part.hpp"
 #include "tracer/mpi/selection.hpp"
 #include "tracer/session/options.hpp"
 
 namespace hpcsample::mpi {
-
-using RankByPid = std::map<pid_t, int>;
 
 /// Gives each process of a run its rank, and leaves out those not selected. Thread-safe.
 class Placement {
  public:
   struct Setup {
     Selection selection;
+    /// Set when hpcsample runs as a rank. It holds for descendants that clear their variables.
+    std::optional<int> own_rank;
     /// Set when the run starts above the ranks, at a launcher: what that one inherited.
     std::optional<Environment> outer;
     /// Ranks known from a launcher's table. They hold for these processes' descendants too.
@@ -26,19 +27,23 @@ class Placement {
 
   Placement(Setup setup, Notify notify);
 
-  tracer::ProcessPlacement place(const tracer::ProcessFacts& process);
-  [[nodiscard]] std::optional<int> rank_of(const tracer::ProcessFacts& process) const;
+  tracer::ProcessPlacement operator()(const tracer::ProcessFacts& process);
+
+  [[nodiscard]] cli::NumberSet traced_ranks() const;
 
   /// Call after the run: speaks up if a launcher ran but none of its ranks was ours to see.
   void explain_absent_ranks() const;
 
  private:
+  [[nodiscard]] std::optional<int> rank_of(const tracer::ProcessFacts& process) const;
   [[nodiscard]] std::optional<int> listed_rank(pid_t pid) const;
 
   Setup setup_;
   Notify notify_;
   std::string fallback_launch_id_;
   std::atomic<bool> saw_rank_ = false;
+  mutable std::mutex mutex_;
+  cli::NumberSet traced_ranks_;
 };
 
 /// `launcher_command` with hpcsample moved in front of the program that it starts.

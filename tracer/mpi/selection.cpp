@@ -32,4 +32,17 @@ bool Selection::is_first(int rank, std::optional<int> local_rank, std::string_vi
   return true;
 }
 
+cli::NumberSet Selection::missing(const cli::NumberSet& present, int size) const {
+  cli::NumberSet absent;
+  if (local_ranks || fraction < 1) return absent;
+  for (int rank = 0; rank < size; ++rank) {
+    if (!present.contains(rank) && (!ranks || ranks->contains(rank))) absent.insert(rank);
+  }
+  return absent;
+}
+
+std::string describe_ranks(const cli::NumberSet& ranks) {
+  return (ranks.size() == 1 ? "rank " : "ranks ") + ranks.text();
+}
+
 }  // namespace hpcsample::mpi

@@ -21,6 +21,12 @@ struct Selection {
   /// Whether no lower rank is selected, which makes this the one to print the summary.
   [[nodiscard]] bool is_first(int rank, std::optional<int> local_rank,
                               std::string_view launch) const;
+
+  /// The ranks of a job of `size` that are certainly wanted, but not `present`.
+  [[nodiscard]] cli::NumberSet missing(const cli::NumberSet& present, int size) const;
 };
+
+/// "rank 0" or "ranks 1-3".
+std::string describe_ranks(const cli::NumberSet& ranks);
 
 }  // namespace hpcsample::mpi

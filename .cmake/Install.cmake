@@ -1,0 +1,53 @@
+# The installed tree, which may be moved, and the packages made of it.
+
+set(HPCSAMPLE_BUNDLE_DIR "lib/hpcsample")
+
+# RPATH rather than RUNPATH: it also serves our libraries' own dependencies, and the
+# LD_LIBRARY_PATH that a job sets for its program cannot swap them.
+function(hpcsample_install_program target folder)
+  file(RELATIVE_PATH to_bundle "/${folder}" "/${HPCSAMPLE_BUNDLE_DIR}")
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_bundle}")
+  set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "LINKER:--disable-new-dtags")
+  install(TARGETS ${target} RUNTIME DESTINATION "${folder}")
+endfunction()
+
+hpcsample_install_program(hpcsample bin)
+hpcsample_install_program(hpcfnbounds "${HPCSAMPLE_HELPER_DIR}")
+
+# The man pages come from the tables that parse the options.
+set(man_pages)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/man")
+foreach(command "" report diff stacks doctor)
+  string(JOIN "-" page hpcsample ${command})
+  add_custom_command(OUTPUT man/${page}.1 DEPENDS hpcsample
+                     COMMAND hpcsample ${command} --help=man > man/${page}.1)
+  list(APPEND man_pages "${PROJECT_BINARY_DIR}/man/${page}.1")
+endforeach()
+add_custom_target(man_pages ALL DEPENDS ${man_pages})
+install(FILES ${man_pages} DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+
+install(FILES .packaging/completion.bash RENAME hpcsample
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}" OPTIONAL)
+install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+set(CPACK_GENERATOR TGZ)
+find_program(HPCSAMPLE_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(HPCSAMPLE_DPKG_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_FILE_NAME "hpcsample-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_CONTACT "The hpcsample project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/.packaging/bundle_libraries.cmake")
+set(CPACK_HPCSAMPLE_BUNDLE_DIR "${HPCSAMPLE_BUNDLE_DIR}")
+set(CPACK_HPCSAMPLE_PROGRAMS bin/hpcsample "${HPCSAMPLE_HELPER_DIR}/hpcfnbounds")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Samples the stacks of a program, its threads and its MPI ranks through ptrace,
+writes HPCToolkit measurement files, and reports where the time went.")
+include(CPack)

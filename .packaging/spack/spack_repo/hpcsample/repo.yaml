@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcsample
+  api: v2.0

@@ -1,0 +1,63 @@
+/* Rank r computes for (r + 1) * 0.4 s of CPU time, or argv[2] s in place of 0.4. With "attach" as
+ * argv[1] it first waits for a tracer; with "linger" it also waits for the tracer to leave. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static double cpu_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec + now.tv_nsec * 1e-9;
+}
+
+__attribute__((noinline)) static void work(double seconds) {
+  const double end = cpu_seconds() + seconds;
+  while (cpu_seconds() < end) {
+    for (volatile int i = 0; i < 100000; ++i) {
+    }
+  }
+}
+
+static int is_traced(void) {
+  char line[256];
+  int tracer = 0;
+  FILE* status = fopen("/proc/self/status", "r");
+  while (fgets(line, sizeof line, status) && sscanf(line, "TracerPid: %d", &tracer) != 1) {
+  }
+  fclose(status);
+  return tracer != 0;
+}
+
+static void announce(int rank, const char* event) {
+  printf("rank %d %s\n", rank, event);
+  fflush(stdout);
+}
+
+/* MPICH's waits spin, and would take the CPU from the ranks that work. */
+static void idle_barrier(void) {
+  MPI_Request request;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int done = 0; !done; usleep(2000)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char** argv) {
+  const int lingers = argc > 1 && strcmp(argv[1], "linger") == 0;
+  const int awaits_tracer = lingers || (argc > 1 && strcmp(argv[1], "attach") == 0);
+  int rank = 0;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  idle_barrier();
+  announce(rank, is_traced() ? "is traced" : "is untraced");
+  while (awaits_tracer && !is_traced()) usleep(2000);
+  idle_barrier();
+  work((rank + 1) * (argc > 2 ? atof(argv[2]) : 0.4));
+  idle_barrier();
+  announce(rank, "has worked");
+  /* A tracer may let go for an instant, to hand the thread to another of its own. */
+  for (int alone = 0; lingers && alone < 50; usleep(2000)) alone = is_traced() ? 0 : alone + 1;
+  idle_barrier();
+  return MPI_Finalize();
+}

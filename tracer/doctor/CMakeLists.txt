@@ -1,0 +1,1 @@
+hpcsample_library(doctor USES base proc record capture counters)

@@ -1,0 +1,1 @@
+hpcsample_library(stacks USES mpi names session PRIVATE dep::json)
