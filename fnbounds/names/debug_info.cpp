@@ -107,11 +107,22 @@ std::optional<Dwarf_Word> number_attribute(Dwarf_Die& die, unsigned name) {
   return number;
 }
 
+/// A linker's name tells the scope in C++, Rust and Fortran; in C it is some internal alias.
 std::string_view function_name(Dwarf_Die& die) {
-  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name}) {
-    if (const std::string_view text = text_attribute(die, name); !text.empty()) return text;
+  for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name}) {
+    const std::string_view name = text_attribute(die, attribute);
+    const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R") ||
+                            name.starts_with("_Q") || name.find("_MOD_") != std::string_view::npos;
+    if (is_mangled) return name;
   }
   return text_attribute(die, DW_AT_name);
+}
+
+/// GCC may split a function in two and inline one part back, as if called from its first line.
+bool is_part_of_caller(Dwarf_Die& call, const DebugFrame& caller) {
+  int declared = 0;
+  return function_name(call) == caller.function && dwarf_decl_line(&call, &declared) == 0 &&
+         number_attribute(call, DW_AT_call_line) == static_cast<Dwarf_Word>(declared);
 }
 
 bool may_hold_functions(int tag) {
@@ -162,7 +173,9 @@ class CompilationUnit {
     for (std::size_t depth = 0; depth < kMaxScopeDepth; ++depth) {
       scope = inner_scope(*scope, address);
       if (!scope) break;
-      if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
+      if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine ||
+          is_part_of_caller(*scope, location.frames.back()))
+        continue;
       location.frames.back().file = call_file(*scope);
       location.frames.back().line = number_attribute(*scope, DW_AT_call_line).value_or(0);
       location.frames.push_back({.function = function_name(*scope)});

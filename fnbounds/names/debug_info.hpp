@@ -10,7 +10,7 @@
 namespace hpcsample::fnbounds {
 
 struct DebugFrame {
-  std::string_view function;  ///< The linker's name if there is one, else the source's; or empty.
+  std::string_view function;  ///< May be mangled, or empty.
   std::string file;
   std::uint32_t line = 0;
 };

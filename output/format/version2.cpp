@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fnbounds/base/text.hpp"
 #include "output/format/layout.hpp"
 #include "output/format/node_index.hpp"
@@ -7,9 +9,8 @@
 namespace hpcsample::output {
 namespace {
 
-/// Version 2 has no such nodes: their children and values go to the root.
-bool folds_into_root(NodeKind kind) {
-  return kind == NodeKind::kMain || kind == NodeKind::kThread || kind == NodeKind::kNoActivity;
+bool is_above_whole_paths(NodeKind kind) {
+  return kind == NodeKind::kMain || kind == NodeKind::kThread;
 }
 
 void write_epoch_node(ByteWriter& out, const ProfileNode& node, std::uint32_t parent_id,
@@ -26,31 +27,34 @@ void write_epoch_node(ByteWriter& out, const ProfileNode& node, std::uint32_t pa
       out.u16(0).u64(layout::kPartialRootV2);
       break;
     default:
-      out.u16(0).u64(layout::kPlaceholders[raw(NodeKind::kUnknown)]);
+      out.u16(0).u64(layout::kPlaceholders[raw(node.kind)]);
   }
 }
 
+/// Whole paths hang directly under the root, which hpcprof allows no values. So their placeholder
+/// becomes a leaf beside them, and is written only if it has time that no sample saw.
 void write_epoch_tree(ByteWriter& out, const Profile& profile) {
   const auto& nodes = profile.nodes;
-  const auto stored_as = [&](std::size_t index) {
-    return folds_into_root(nodes[index].kind) ? 0 : index;
+  const auto parent_of = [&](const ProfileNode& node) {
+    return is_above_whole_paths(nodes[node.parent].kind) ? 0 : node.parent;
   };
   const std::size_t metrics = profile.metrics.size();
   std::vector<double> values(nodes.size() * metrics);
+  std::vector<bool> is_written(nodes.size());
   for (const NodeValue& value : profile.values) {
-    values[stored_as(value.node) * metrics + value.metric] += value.value;
+    values[value.node * metrics + value.metric] += value.value;
+    is_written[value.node] = true;
   }
   std::vector<bool> is_caller(nodes.size());
-  std::uint64_t count = 0;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    if (stored_as(index) != index) continue;
-    ++count;
-    if (index > 0) is_caller[stored_as(nodes[index].parent)] = true;
+    const NodeKind kind = nodes[index].kind;
+    if (!is_above_whole_paths(kind)) is_written[index] = kind != NodeKind::kNoActivity;
+    if (index > 0 && is_written[index]) is_caller[parent_of(nodes[index])] = true;
   }
-  out.u64(count);
+  out.u64(std::count(is_written.begin(), is_written.end(), true));
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    if (stored_as(index) != index) continue;
-    const std::uint32_t parent_id = index == 0 ? 0 : nodes[stored_as(nodes[index].parent)].id;
+    if (!is_written[index]) continue;
+    const std::uint32_t parent_id = index == 0 ? 0 : nodes[parent_of(nodes[index])].id;
     write_epoch_node(out, nodes[index], parent_id, is_caller[index]);
     for (std::size_t metric = 0; metric < metrics; ++metric) {
       out.u64(
@@ -126,6 +130,7 @@ class EpochTreeReader {
                                                          std::uint64_t address,
                                                          bool is_leaf) const {
     if (node.kind != NodeKind::kFrame) {
+      if (address == layout::kPlaceholders[raw(whole_kind())]) return whole_kind();
       return address == layout::kPartialRootV2 ? std::optional(NodeKind::kPartial) : std::nullopt;
     }
     const std::string_view library = base_name(profile_.modules[node.module].path);

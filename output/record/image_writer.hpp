@@ -7,6 +7,7 @@
 
 #include "output/format/writer.hpp"
 #include "output/names/saver.hpp"
+#include "output/record/epoch_ids.hpp"
 #include "output/record/hot_functions.hpp"
 #include "output/record/image_files.hpp"
 #include "output/record/process_image.hpp"
@@ -46,6 +47,7 @@ class ImageWriter {
     explicit ThreadFile(const ModuleRegistry& modules) : builder(modules) {}
 
     ProfileBuilder builder;
+    EpochIds epoch_ids;
     StoredTrees stored;               ///< The freed trees, which only the file has.
     std::optional<TreeData> retired;  ///< Taken from its thread, and not yet in the file.
     std::vector<TraceEntry> trace;    ///< Not yet in the file.

@@ -83,12 +83,23 @@ std::uint64_t trace_records_in(const std::string& directory) {
   return records;
 }
 
-/// The 2019 database is XML, with the exclusive values at the statements.
-double experiment_total(const std::string& database, const std::string& metric_id) {
-  const std::string xml = read_file(database + "/experiment.xml").value();
-  const std::string opening = "<M n=\"" + metric_id + "\" v=\"";
-  const std::size_t first = xml.find(opening, xml.find("<SecCallPathProfileData>"));
-  return std::stod(xml.substr(first + opening.size(), 32)) / 1e6;
+/// The 2019 database is XML. Its data begin with the root's values, CPUTIME first.
+double experiment_total(const std::string& xml) {
+  const std::size_t value = xml.find(" v=\"", xml.find("<SecCallPathProfileData>"));
+  return std::stod(xml.substr(value + 4, 32)) / 1e6;
+}
+
+/// Those that name a statement of the experiment.
+std::uint64_t experiment_trace_records(const std::string& database, const std::string& xml) {
+  std::uint64_t records = 0;
+  for (const std::string& path : files_in(database, ".hpctrace")) {
+    const DatabaseFile trace(path);
+    for (std::uint64_t record = 32; record < std::filesystem::file_size(path); record += 12) {
+      const std::uint32_t id = be32toh(trace.at<std::uint32_t>(record + 8));
+      records += xml.find(" it=\"" + std::to_string(id) + "\"") != std::string::npos ? 1 : 0;
+    }
+  }
+  return records;
 }
 
 class Hpcprof : public testing::Test {
@@ -116,8 +127,9 @@ class Hpcprof : public testing::Test {
     std::vector<double> ours = profile_totals(directory_);
     if (is_old_) {
       const double total = std::accumulate(ours.begin(), ours.end(), 0.0);
-      EXPECT_NEAR(experiment_total(database_, "0"), total, total * 1e-4);
-      EXPECT_EQ(trace_records_in(database_), trace_records_in(directory_));
+      const std::string xml = read_file(database_ + "/experiment.xml").value();
+      EXPECT_NEAR(experiment_total(xml), total, total * 1e-4);
+      EXPECT_EQ(experiment_trace_records(database_, xml), trace_records_in(directory_));
       return;
     }
     std::vector<double> theirs = database_totals(database_);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include "output/record/checkpoint_schedule.hpp"
@@ -86,6 +87,13 @@ TEST_P(Checkpoints, AtTheMemoryLimitTotalsAndTracesStayTheSame) {
   EXPECT_EQ(values(), expected);
   EXPECT_EQ(traced_samples(0), 301U);
   EXPECT_GT(read_profile(list_profiles(directory_).at(0)).nodes.size(), 250U) << "never flushed";
+  if (GetParam() == FileVersion::k2) {
+    std::set<std::uint32_t> traced_ids;
+    for (const ProfileNode& node : read_profile(list_profiles(directory_).at(0)).nodes) {
+      if (node.id % 2 == 1) traced_ids.insert(node.id);
+    }
+    EXPECT_EQ(traced_ids.size(), expected.size()) << "a context has one id in all epochs";
+  }
 }
 
 TEST_P(Checkpoints, AreAlwaysReadableWhileThreadsAddAndTreesAreFlushed) {
