@@ -124,8 +124,8 @@ void Lane::run(std::promise<void>& started) {
     const std::optional<Clock::time_point> next = attend(Clock::now());
     if (!next) break;
     alarm->set(*next);
-    if (has_mail_ || alarm->take_ring()) continue;
-    if (const std::optional<Stop> stop = peek_any(Wait::kBlock)) {
+    const bool overdue = has_mail_ || alarm->take_ring();
+    if (const std::optional<Stop> stop = peek_any(overdue ? Wait::kPoll : Wait::kBlock)) {
       ++stops_since_tick_;
       handler_.handle(*stop);
     }

@@ -8,6 +8,8 @@ namespace hpcsample::tracer {
 namespace {
 
 constexpr int kTicksJudged = 4;
+/// Waking for a tick costs a good part of this, whether or not a thread is held.
+constexpr Nanos kShortestPeriod = std::chrono::microseconds(50);
 /// Even at a rate that the user named, the program has to get somewhere.
 constexpr double kHighestOverhead = 0.5;
 /// The first walks through new code are dear. Cheap stretches save up for them, up to this long.
@@ -19,7 +21,7 @@ Pace::Pace(const TimerOptions& timers, Clock::time_point now)
     : timers_(timers),
       overhead_(std::min(timers.max_overhead.value_or(1), kHighestOverhead)),
       random_(static_cast<std::uint32_t>(now.time_since_epoch().count())),
-      period_(timers.period),
+      period_(std::max(timers.period, kShortestPeriod)),
       due_(now + jitter(period_)),
       last_(now),
       judged_(now),
@@ -53,7 +55,7 @@ void Pace::govern(Clock::time_point now) {
   savings_ = std::clamp(savings_, Nanos::zero(), allowance(kLongestSaving));
   const Nanos affordable = std::chrono::duration_cast<Nanos>(cost_ / overhead_);
   const bool restrained = savings_ == Nanos::zero() || period_ > timers_.period;
-  period_ = restrained ? std::max(timers_.period, affordable) : timers_.period;
+  period_ = std::max({timers_.period, kShortestPeriod, restrained ? affordable : Nanos::zero()});
 }
 
 }  // namespace hpcsample::tracer
