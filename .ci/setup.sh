@@ -9,6 +9,8 @@ jobs=$(awk -v cpus="$(nproc)" '/^MemAvailable:/ {
   fit = int($2 / 2000000); print (fit < 1 ? 1 : fit < cpus ? fit : cpus) }' /proc/meminfo)
 
 is_installed() {
+  # Node.js often comes from elsewhere, and Debian's package would conflict with that.
+  if [[ $1 == npm ]] && command -v npm >/dev/null; then return; fi
   [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
@@ -40,7 +42,15 @@ install_packages() {
   local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
     apt-get -qq -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3)
   "${apt[@]}" update </dev/null || echo "apt-get update failed; trying the lists at hand."
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null
+  local available=()
+  for package in "${missing[@]}"; do
+    if [[ $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+      available+=("$package")
+    else
+      echo "This distribution has no package $package."
+    fi
+  done
+  "${apt[@]}" install -y --no-install-recommends "${available[@]}" </dev/null
 }
 
 # configure DIRECTORY [CMAKE OPTION...]

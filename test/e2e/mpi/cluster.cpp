@@ -1,12 +1,17 @@
 #include "test/e2e/mpi/cluster.hpp"
 
+#include <sys/prctl.h>
+
+#include <csignal>
+
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::test {
 
 Cluster::Cluster()
-    : launch_{.environment = {"HOST_SOCKETS=" + sockets_.path()}},
+    : launch_{.environment = {"HOST_SOCKETS=" + sockets_.path()},
+              .before_exec = [] { prctl(PR_SET_PDEATHSIG, SIGKILL); }},
       hosts_({HPCSAMPLE_SOURCE_DIR "/test/e2e/mpi/two-hosts", remote_shell()}, launch_) {
   await("two hosts", [&] {
     if (!hosts_.err().empty()) throw Error("make hosts of namespaces", hosts_.err());

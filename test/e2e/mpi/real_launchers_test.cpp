@@ -154,6 +154,18 @@ TEST_P(RealLauncher, TwoHostsHung) {
   EXPECT_TRUE(stacks.out.starts_with("4 ranks on 2 hosts")) << stacks.out;
 }
 
+TEST(Lammps, TheDefaultReportNamesTheSlowRankAndTheOthersWait) {
+  if (!have_program("lmp") || !have_program("mpiexec.openmpi")) GTEST_SKIP() << "no LAMMPS";
+  const Cluster cluster;
+  const std::string input = HPCSAMPLE_SOURCE_DIR "/test/e2e/mpi/in.imbalance";
+  const Result job = cluster.run({"mpiexec.openmpi", "-n", "2", hpcsample_path(), "-o", "out",
+                                  "lmp", "-in", input, "-log", "none"});
+  ASSERT_EQ(job.exit_code, 0) << job.err;
+  const std::string report = run({hpcsample_path(), "report", cluster.folder() / "out"}).out;
+  EXPECT_EQ(occurrences(report, "The slowest is rank 0"), 1U) << report;
+  EXPECT_EQ(occurrences(report, "Rank 1 waits in MPI"), 1U) << report;
+}
+
 INSTANTIATE_TEST_SUITE_P(Debian, RealLauncher, testing::Values("openmpi", "mpich"),
                          [](const auto& instance) { return instance.param; });
 
