@@ -111,7 +111,7 @@ struct Dataset {
   std::vector<std::string> skipped;   ///< A message for each file that could not be read.
   std::vector<std::string> warnings;  ///< Why names are missing.
   std::string selection;              ///< The options that narrowed the data, in words.
-  std::uint64_t written_at = 0;  ///< When a profile was written, in nanoseconds since the epoch.
+  std::uint64_t measured_at = 0;      ///< In nanoseconds since the epoch.
 
   [[nodiscard]] std::optional<std::size_t> find_metric(std::string_view name) const;
   /// CPUTIME or else the first, if `name` is empty. Case does not matter. Throws Error.

@@ -54,6 +54,20 @@ std::vector<bool> find_wrappers(const Dataset& data, const Balance& balance, std
   return wrappers;
 }
 
+/// The narrowest function that holds half of the gain, or else the one that holds most.
+std::optional<FunctionId> find_culprit(const Dataset& data, const Balance& balance,
+                                       std::size_t metric) {
+  const int slowest = balance.slowest().number;
+  const double half = balance.gain() / 2;
+  std::optional<FunctionId> culprit;
+  for (const Spread& spread : telling_spreads(data, balance, metric)) {
+    if (spread.waiting || spread.max_member != slowest) continue;
+    if (culprit && spread.gain() <= half) break;
+    culprit = spread.function;
+  }
+  return culprit;
+}
+
 std::string describe_wait(const Dataset& data, const Balance& balance, std::size_t metric,
                           std::string_view noun) {
   const Member& member = balance.longest_waiting();
@@ -86,10 +100,8 @@ void describe_balance(const Dataset& data, const Balance& balance, std::size_t m
                   value_text(info, balance.mean_work()), value_text(info, balance.least_work())));
   std::string gain = fmt::format("Balance would win {} ({})", value_text(info, balance.gain()),
                                  percent_text(relative_gain(balance), 1));
-  for (const Spread& spread : telling_spreads(data, balance, metric)) {
-    if (spread.waiting || spread.max_member != slowest.number) continue;
-    gain += ", most of all in " + short_name(data.names.name(spread.function), kNameInSentence);
-    break;
+  if (const auto culprit = find_culprit(data, balance, metric)) {
+    gain += ", most of all in " + short_name(data.names.name(*culprit), kNameInSentence);
   }
   sentences.push_back(gain + ".");
   // Blocked waits cost no CPU time, so wall time tells them best.

@@ -121,7 +121,8 @@ Dataset load(const std::vector<std::string>& directories, const LoadOptions& opt
     throw Error("report on " + printable(directories.front()), "its profiles hold no metric");
   }
   data.warnings = std::move(warnings);
-  data.written_at = modification_time(files.front().path);
+  const std::uint64_t start = data.processes.front().start_time;
+  data.measured_at = start != 0 ? start : modification_time(files.front().path);
   return data;
 }
 

@@ -19,6 +19,10 @@ Reshaped by_function(const CallTree& tree, const NameTable& names);
 /// Merges all that has one name, whatever its module and whether or not it was inlined.
 Reshaped by_name(const CallTree& tree, const NameTable& names);
 
+/// Hides what a program's author cannot change: the insides of MPI calls and of OpenMP waits, and
+/// what the C library inlined.
+Reshaped without_internals(const CallTree& tree, const NameTable& names);
+
 /// Frames deeper than `depth`, or whose inclusive value is under `least`, count as their caller.
 Reshaped cut(const CallTree& tree, std::size_t metric, std::size_t depth, double least);
 

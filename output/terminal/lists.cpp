@@ -60,7 +60,7 @@ void print_flat(const Page& page) {
 void print_lines(const Page& page) {
   constexpr std::size_t kMostCalls = 15;
   const std::size_t metric = page.request.metric;
-  SourceFiles sources(page.request.source_path, page.data.written_at);
+  SourceFiles sources(page.request.source_path, page.data.measured_at);
   const double least = std::max(page.least(0.5), std::numeric_limits<double>::min());
   std::vector<LineTotal> own;
   std::vector<LineTotal> calls;

@@ -6,6 +6,7 @@
 #include "output/analysis/imbalance.hpp"
 #include "output/analysis/overview.hpp"
 #include "output/analysis/quantity.hpp"
+#include "output/analysis/reshape.hpp"
 #include "output/terminal/page.hpp"
 
 namespace hpcsample::report {
@@ -109,8 +110,8 @@ std::vector<bool> choose_hot_frames(const std::vector<OutlineRow>& path, std::si
   return chosen;
 }
 
-void print_hot_path(const Page& page) {
-  std::vector<OutlineRow> path = hot_path(page.data.functions, page.names, page.request.metric);
+void print_hot_path(const Page& page, const CallTree& tree) {
+  std::vector<OutlineRow> path = hot_path(tree, page.names, page.request.metric);
   std::erase_if(path, [&](const OutlineRow& line) {
     return line.depth > 0 &&
            (line.inclusive < page.least(5) || line.depth >= page.request.depth.value_or(SIZE_MAX));
@@ -134,14 +135,16 @@ void print_hot_path(const Page& page) {
   page.screen.table({}, rows);
 }
 
-void print_top_functions(const Page& page) {
+void print_top_functions(const Page& page, const CallTree& tree) {
   const std::size_t most = page.request.min_percent ? SIZE_MAX : kTopFunctions;
   std::vector<Row> rows;
-  for (const FunctionTotal& total :
-       function_totals(page.data.functions, page.names, page.request.metric)) {
+  for (const FunctionTotal& total : function_totals(tree, page.names, page.request.metric)) {
     const double self = total.costs[page.request.metric].self;
     if (rows.size() == most || self == 0 || self < page.least(0.1)) break;
     rows.push_back(page.row_for(total));
+    const Activity activity = page.names[total.function].role.activity;
+    if (activity == Activity::kMpi) rows.back().mark = "[with MPI's internals]";
+    if (activity == Activity::kOpenMp) rows.back().mark = "[OpenMP waits]";
   }
   page.screen.heading("Top functions, by " + page.metric.name);
   page.screen.table({"", "self", "", "total", "function"}, rows);
@@ -159,8 +162,9 @@ void print_summary(const Page& page) {
     return page.screen.heading(page.request.focus ? "No sampled call path matches --focus."
                                                   : "No " + page.metric.name + " was measured.");
   }
-  print_hot_path(page);
-  print_top_functions(page);
+  const CallTree tree = without_internals(page.data.functions, page.names).tree;
+  print_hot_path(page, tree);
+  print_top_functions(page, tree);
   const std::vector<std::string> findings = describe_imbalance(page.data, page.request.metric);
   if (!findings.empty()) page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);

@@ -62,7 +62,7 @@ void write_sources(const Dataset& data, const Request& request, const std::vecto
       wanted[line.source.file].insert(first + step);
     }
   }
-  SourceFiles sources(request.source_path, data.written_at);
+  SourceFiles sources(request.source_path, data.measured_at);
   json.objects(wanted, [&](const auto& entry) {
     const std::string& file = data.names[entry.first];
     json.field("file", file).field("changed", sources.changed_since_run(file));

@@ -73,7 +73,7 @@ pageTest('source lines, ranks and the timeline', 'job', async (page) => {
                    ['rank 0work 4.00 s, wait 0', 'rank 1work 1.00 s, wait 3.00 s']);
   await openTab(page, 'Timeline');
   await page.hover('#timeline', {position: {x: 140 + 500, y: 22 + 60}});
-  assert.match(await text(page, '#status'), /^poll_queue . PMPI_Wait . mainrank 1 at/);
+  assert.match(await text(page, '#status'), /^PMPI_Wait . mainrank 1 at/);
   await page.fill('#depth', '2');
   assert.match(await text(page, '#key'), /^solvePMPI_Wait/);
   assert.equal(await text(page, '#window'), '0 to 5.00 s');

@@ -102,6 +102,9 @@ function hashOf(text) {
   return hash >>> 0;
 }
 
+/** @param {string} module */
+export function isMpiModule(module) { return /^lib(mpi|open-|pmi)|^mca_/.test(module); }
+
 /**
  * A module's functions share a hue, and those of runtimes have their activity's.
  * @param {import('./model.js').FunctionInfo} info
@@ -109,7 +112,7 @@ function hashOf(text) {
 export function functionColor({name, module}) {
   const shade = hashOf(name);
   let hue = 8 + hashOf(module) % 14 + shade % 26;
-  if (/^lib(mpi|open-|pmi)|^mca_/.test(module)) hue = 245 + shade % 20;
+  if (isMpiModule(module)) hue = 245 + shade % 20;
   else if (/^lib[gi]?omp/.test(module)) hue = 195 + shade % 20;
   else if (/^(lib(c|m|pthread)[.-]|ld-|\[vdso)/.test(module)) hue = 140 + shade % 25;
   const saturation = module === '' ? 6 : hue < 100 ? 82 : 52;

@@ -105,8 +105,8 @@ export class MemberChart {
     const rows = balance.functions
         .filter((spread) => (model.matches ? model.isMatch(spread.function) : spread.max >= least))
         .slice(0, 50).map(({function: index, waiting, min, mean, max, max_at: member}) => make(
-            'tr', {}, ...[waiting ? 0 : max - mean, min, mean, max].map(
-                (value) => figure(value ? model.text(value) : '')),
+            'tr', {}, figure(waiting ? '' : model.text(max - mean)),
+            ...[min, mean, max].map((value) => figure(model.text(value))),
             figure(`${member}`),
             make('td', {class: 'name'}, model.report.functions[index].name,
                  waiting ? make('span', {class: 'tag'}, 'wait') : '')));

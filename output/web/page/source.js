@@ -3,7 +3,7 @@ import {figure, make, table} from './dom.js';
 const MOST_FILES = 30;
 const LINES_AROUND = 4;
 
-/** Hot source lines in their context, the hottest file first. */
+/** Hot source lines in their context, the hottest file first; those without text come last. */
 export class SourceView {
   /** @param {import('./model.js').Model} model */
   constructor(model) {
@@ -25,7 +25,11 @@ export class SourceView {
       file.self += line.self[model.metricIndex];
       file.lines.set(line.line, line);
     }
-    const sections = [...files].sort((a, b) => b[1].self - a[1].self).slice(0, MOST_FILES)
+    const readable = new Set(model.report.sources.filter(({text}) => Object.keys(text).length > 0)
+        .map(({file}) => file));
+    const sections = [...files]
+        .sort((a, b) => Number(readable.has(b[0])) - Number(readable.has(a[0])) || b[1].self - a[1].self)
+        .slice(0, MOST_FILES)
         .map(([path, {self, lines}]) => this.section(path, self, lines));
     const nothing = model.matches ? 'No sampled line belongs to a function that matches.' :
         'No source lines are known. Compile with -g, or install the libraries\u2019 debug files.';

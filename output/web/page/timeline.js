@@ -1,9 +1,10 @@
-import {button, fittedName, legend, make, showStatus, startDrawing, themeColor} from './dom.js';
+import {button, fittedName, isMpiModule, legend, make, showStatus, startDrawing, themeColor} from './dom.js';
 import {ROOT, secondsText} from './model.js';
 
 const LABEL_WIDTH = 140;
 const AXIS_HEIGHT = 22;
-const PALETTE = ['#e8894a', '#7d6be0', '#36a88a', '#3d9bd9', '#d65a93', '#c9b12e', '#9c6b4a', '#84c452'];
+const PALETTE = ['#e8894a', '#36a88a', '#d9bb2e', '#d65a93', '#3d9bd9', '#9c6b4a', '#84c452'];
+const MPI_PALETTE = ['#7d6be0', '#b3a7f2', '#4d3ca8'];
 const OTHER_COLOR = '#9aa4b3';
 
 /** Each traced thread over time, coloured by the function at one depth of its call path. */
@@ -63,11 +64,14 @@ export class Timeline {
     const {model} = this;
     const innermost = this.depth.value === this.depth.max;
     const depth = innermost ? Infinity : Number(this.depth.value);
+    const isMpi = model.report.functions.map(({module}) => isMpiModule(module));
     model.depths.forEach((own, node) => {
-      this.framesShown[node] = own < depth ? node : this.framesShown[model.parent(node)];
+      const parent = model.parent(node);
+      const hidden = own >= depth || (innermost && parent !== ROOT && isMpi[this.functionAt(parent)]);
+      this.framesShown[node] = hidden ? this.framesShown[parent] : node;
     });
     const missing = model.report.threads.length - this.rows.length;
-    this.depthText.textContent = (innermost ? 'innermost function' : this.depth.value) +
+    this.depthText.textContent = (innermost ? 'innermost function or MPI call' : this.depth.value) +
         (missing > 0 ? `; ${this.rows.length} of ${model.report.threads.length} threads shown` : '');
     this.chooseColors();
     this.show(this.from, this.span);
@@ -84,8 +88,12 @@ export class Timeline {
         times.set(index, (times.get(index) ?? 0) + points[at + 2] - points[at]);
       }
     }
-    const longest = [...times].sort((a, b) => b[1] - a[1]).slice(0, PALETTE.length);
-    this.colors = new Map(longest.map(([index], place) => [index, PALETTE[place]]));
+    const [plain, forMpi] = [[...PALETTE], [...MPI_PALETTE]];
+    this.colors = new Map();
+    for (const [index] of [...times].sort((a, b) => b[1] - a[1])) {
+      const color = (isMpiModule(model.report.functions[index].module) ? forMpi : plain).shift();
+      if (color) this.colors.set(index, color);
+    }
     /** @type {[string, string][]} */
     const entries = [...this.colors].map(
         ([index, color]) => [color, fittedName(model.report.functions[index].name, 44)]);

@@ -24,6 +24,7 @@ TEST(Summary, AnswersTheFirstQuestionsOnOneScreen) {
            "Left out: 1 idle helper thread and the launcher (mpiexec), 250 ms of CPU time.",
            "computing 50.0%, MPI 30.0%, I/O 20.0%",
            "100.0% 8.00 s main app 62.5% 5.00 s solve app 50.0% 4.00 s kernel [inlined] app",
+           "37.5% 3.00 s 37.5% 3.00 s PMPI_Wait [with MPI's internals]",
            "The slowest is rank 0, with 4.00 s of work (CPUTIME); the mean is 2.50 s",
            "Balance would win 1.50 s (37.5%), most of all in kernel.",
            "Rank 1 waits in MPI for 3.00 s (60.0% of its total), most of all in PMPI_Wait.",

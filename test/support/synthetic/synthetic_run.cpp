@@ -14,7 +14,8 @@
 namespace hpcsample::test {
 namespace {
 
-constexpr std::uint64_t kStartTime = 1'700'000'000'000'000'000;
+// In 2096, so that no source file is newer than the run.
+constexpr std::uint64_t kStartTime = 4'000'000'000'000'000'000;
 constexpr double kSamplePeriod = 0.005;
 // Nodes of an empty profile.
 constexpr std::uint32_t kWholePaths = 1;
