@@ -9,6 +9,8 @@ namespace {
 
 /// The lane needs a few microseconds, unless it has lost its own CPU.
 constexpr std::chrono::microseconds kLongestHold{60};
+/// Having run for longer than it waited, it stays queued for a while after it goes back to sleep.
+constexpr std::chrono::microseconds kKnockLength{8};
 
 }  // namespace
 
@@ -61,7 +63,10 @@ void Usher::run(bool short_slice) {
       confine_self_to(only_cpu(standing_on));
       lock.lock();
     } else if (const Clock::time_point time = *booked_; Clock::now() < time) {
-      changed_.wait_until(lock, Clock::now() < time - knock_ ? time - knock_ : time);
+      const bool knocks = knock_ > Nanos::zero() && Clock::now() < time - knock_;
+      changed_.wait_until(lock, knocks ? time - knock_ : time);
+      for (const auto end = Clock::now() + kKnockLength; knocks && Clock::now() < end;) {
+      }
     } else {
       booked_.reset();
       lock.unlock();
