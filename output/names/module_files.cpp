@@ -20,10 +20,10 @@ std::string path_of_descriptor(const UniqueFd& file) {
 /// hpcrun records nothing by which to tell builds apart, so its modules are taken on trust.
 bool is_same_build(const ModuleEntry& entry, const fnbounds::ElfFile& file,
                    const struct stat& status) {
-  if (entry.saved_as.empty() && entry.build_id.empty()) return true;
-  if (file.build_id() != entry.build_id) return false;
-  return !entry.build_id.empty() || (static_cast<std::uint64_t>(status.st_size) == entry.size &&
-                                     modification_time(status) == entry.modified);
+  if (!entry.build_id.empty()) return file.build_id() == entry.build_id;
+  // The file may have a build id all the same, if the helper could not read it during the run.
+  return entry.saved_as.empty() || (static_cast<std::uint64_t>(status.st_size) == entry.size &&
+                                    modification_time(status) == entry.modified);
 }
 
 }  // namespace

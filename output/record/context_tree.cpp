@@ -25,6 +25,15 @@ std::uint32_t ContextTree::placeholder(TreeData::Fixed which) {
   return which;
 }
 
+/// Most of a path is that of the sample before, so the child visited last is tried first.
+inline std::uint32_t ContextTree::child(std::uint32_t parent, const Frame& frame, bool is_leaf) {
+  const std::uint32_t last = data_.nodes[parent].last_child;
+  const TreeData::Node& node = data_.nodes[last];
+  const bool same = last != 0 && node.address == frame.address &&
+                    node.module == raw(frame.module) && (node.is_leaf != 0) == is_leaf;
+  return same ? last : find_or_add(parent, frame, is_leaf);
+}
+
 std::uint32_t ContextTree::insert(const CallPath& path) {
   const std::vector<Frame>& frames = path.frames;
   const bool whole = path.end == WalkEnd::kBase && !frames.empty();
@@ -40,7 +49,7 @@ std::uint32_t ContextTree::insert(const CallPath& path) {
   return child(node, frames.front(), true);
 }
 
-inline std::uint32_t ContextTree::child(std::uint32_t parent, const Frame& frame, bool is_leaf) {
+std::uint32_t ContextTree::find_or_add(std::uint32_t parent, const Frame& frame, bool is_leaf) {
   // Addresses outside every module have one placeholder in the file, so they have one node.
   const bool mapped = frame.module != ModuleId::kNone;
   const TreeData::Node key{.address = mapped ? frame.address : LinkAddr{},
@@ -48,10 +57,6 @@ inline std::uint32_t ContextTree::child(std::uint32_t parent, const Frame& frame
                            .parent = parent,
                            .module = raw(frame.module),
                            .is_leaf = is_leaf};
-  // Most of a path is that of the sample before.
-  const std::uint32_t last = data_.nodes[parent].last_child;
-  if (last != 0 && same_context(data_.nodes[last], key)) return last;
-
   if (2 * data_.nodes.size() >= table_.size()) grow_table();
   std::uint32_t& slot = slot_of(key);
   if (slot == 0) {

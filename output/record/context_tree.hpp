@@ -63,6 +63,7 @@ class ContextTree {
 
  private:
   std::uint32_t child(std::uint32_t parent, const Frame& frame, bool is_leaf);
+  std::uint32_t find_or_add(std::uint32_t parent, const Frame& frame, bool is_leaf);
   std::uint32_t& slot_of(const TreeData::Node& key);
   void grow_table();
 

@@ -28,11 +28,11 @@ std::uint64_t parent_start_time() {
 }
 
 /// Ranks on other hosts start, and may even end, before this one's launcher does, so a file counts
-/// only if it is of another job, or was last written well before.
+/// only if it is of another job or another rank 0, or was last written well before.
 bool is_of_another_run(const std::string& path, const std::string& job_id) try {
   constexpr std::uint64_t kStartUpSkew = 60'000'000'000;
   const Profile profile = read_profile(path);
-  if (!profile.extras || profile.job_id != job_id) return true;
+  if (!profile.extras || profile.job_id != job_id || profile.rank == 0) return true;
   const std::uint64_t margin = profile.extras->host_name == host_name() ? 0 : kStartUpSkew;
   return profile.extras->end_time + margin < parent_start_time();
 } catch (const Error&) {

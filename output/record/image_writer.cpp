@@ -61,7 +61,7 @@ void ImageWriter::write(Pass pass) {
   };
   const ProcessImage::Status status = image_->status();
   if (status.rank != status_.rank) {
-    files_.set_rank(status.rank.value_or(0));
+    attempt([&] { files_.set_rank(status.rank.value_or(0)); });
     for (auto& [number, file] : threads_) file.written_changes = 0;
     // The rank is inside the profiles too.
     if (!threads_.empty()) pass = std::max(pass, Pass::kCheckpoint);

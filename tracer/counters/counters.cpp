@@ -154,10 +154,9 @@ std::unique_ptr<CounterWatch> Counters::watch(pid_t task, ModuleLibrary& library
   if (!state.workspace) state.start_reader(library);
   const std::uint64_t key = ++state.last_key;
   std::size_t size = first_buffer_size(state.threads.size());
-  ThreadCounters& thread = state.threads
-                               .try_emplace(key, task, state.first_metric, std::move(space),
-                                            recorder.share(), *state.workspace)
-                               .first->second;
+  ThreadCounters made(task, state.first_metric, std::move(space), recorder.share(),
+                      *state.workspace);
+  ThreadCounters& thread = state.threads.emplace(key, std::move(made)).first->second;
   int failure = ENOMEM;
   while (failure == ENOMEM && size < kBufferSizes.size()) {
     failure = thread.start(state.events, kBufferSizes[size++]);

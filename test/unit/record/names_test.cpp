@@ -205,6 +205,12 @@ TEST_F(Naming, AnotherBuildIsNeverUsed) {
   }
 }
 
+TEST_F(Naming, AModuleThatTheHelperFailedOnIsNamedFromItsUnchangedFile) {
+  build("");
+  entry_ = entry_for({.path = app_});
+  EXPECT_EQ(chain(), kWholeChain);
+}
+
 TEST_F(Naming, SavedNamesAndLinesOutliveARebuild) {
   const std::vector<std::pair<std::string, std::string>> builds = {
       {"", "true"}, {"-gz", "true"}, {"-Wl,--build-id=none", "true"}, {"", kLinked}};
