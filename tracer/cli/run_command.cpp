@@ -54,8 +54,8 @@ tracer::Outcome launch(RunRequest& request) {
     }
   }
   say_notes(request);
-  mpi::Placement placement(
-      {.selection = request.selection, .outer = environment, .command = options.command}, say);
+  mpi::Placement placement({.selection = request.selection, .outer = environment, .advises = true},
+                           say);
   options.place = std::ref(placement);
   const tracer::Outcome outcome = tracer::run_session(options);
   if (outcome.exit_code == 0 && outcome.signal == 0) placement.explain_absent_ranks();

@@ -87,19 +87,27 @@ std::string Environment::launch_id() const {
 
 bool Environment::inherits_rank_from(const Environment& ancestor) const {
   const auto is_same = [&](std::string_view name) { return get(name) == ancestor.get(name); };
-  return std::all_of(kLauncherRanks.begin(), kLauncherRanks.end(), is_same) &&
+  // Under srun, Hydra's proxy has a PMI_RANK of its own, which a rank's may happen to equal.
+  return is_same("MPI_LOCALRANKID") &&
+         std::all_of(kLauncherRanks.begin(), kLauncherRanks.end(), is_same) &&
          is_same("SLURM_PROCID") && launch_id() == ancestor.launch_id();
 }
 
+bool is_daemon(std::string_view program) {
+  constexpr std::array<std::string_view, 5> kDaemons = {"orted", "prted", "prte", "hydra_pmi_proxy",
+                                                        "mpispawn"};
+  return std::find(kDaemons.begin(), kDaemons.end(), base_name(program)) != kDaemons.end();
+}
+
 bool is_launcher(std::string_view program) {
-  constexpr std::array<std::string_view, 16> kLaunchers = {
-      "mpirun", "mpiexec",         "mpirun_rsh", "orterun", "orted", "prterun",
-      "prte",   "prted",           "prun",       "srun",    "aprun", "jsrun",
-      "oshrun", "hydra_pmi_proxy", "flux",       "mpispawn"};
+  constexpr std::array<std::string_view, 11> kLaunchers = {
+      "mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun", "prun",
+      "srun",   "aprun",   "jsrun",      "oshrun",  "flux"};
   const std::string_view name = base_name(program);
   // Distributions keep several side by side, as mpiexec.hydra or mpirun.openmpi.
   if (name.starts_with("mpirun.") || name.starts_with("mpiexec.")) return true;
-  return std::find(kLaunchers.begin(), kLaunchers.end(), name) != kLaunchers.end();
+  return is_daemon(name) ||
+         std::find(kLaunchers.begin(), kLaunchers.end(), name) != kLaunchers.end();
 }
 
 }  // namespace hpcsample::mpi

@@ -42,5 +42,7 @@ class Environment {
 
 /// Whether `program`, a path or a name, is an MPI launcher or one of its daemons.
 bool is_launcher(std::string_view program);
+/// Whether it is one that a launcher starts on each host, or that an MPI library starts by itself.
+bool is_daemon(std::string_view program);
 
 }  // namespace hpcsample::mpi

@@ -154,12 +154,8 @@ Job discover_job(const std::vector<pid_t>& pids, const Notify& notify) {
 }
 
 std::optional<HostPart> daemon_started_by(const std::vector<std::string>& command) {
-  constexpr std::array<std::string_view, 3> kDaemons = {"hydra_pmi_proxy", "orted", "prted"};
   constexpr std::array<std::string_view, 3> kMarks = {"--control-port", "ess_base_jobid",
                                                       "ess_base_nspace"};
-  const auto is_among = [](const auto& names, std::string_view name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-  };
   // The remote command comes quoted for a shell, in one word or many, perhaps after assignments.
   std::optional<HostPart> part;
   bool saw_daemon = false;
@@ -170,9 +166,9 @@ std::optional<HostPart> daemon_started_by(const std::vector<std::string>& comman
       if (word.size() > 1 && word.starts_with('"') && word.ends_with('"')) {
         word = word.substr(1, word.size() - 2);
       }
-      saw_daemon = saw_daemon || is_among(kDaemons, base_name(word));
+      saw_daemon = saw_daemon || is_daemon(word);
       if (!part && (saw_daemon || words.size() > 1)) part = HostPart{.host = command[i - 1]};
-      if (saw_daemon && is_among(kMarks, previous)) {
+      if (saw_daemon && std::find(kMarks.begin(), kMarks.end(), previous) != kMarks.end()) {
         part->daemon_mark = word;
         return part;
       }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/proc/procfs.hpp"
@@ -52,21 +54,27 @@ std::optional<int> Placement::rank_of(const tracer::ProcessFacts& process) const
 
 tracer::ProcessPlacement Placement::operator()(const tracer::ProcessFacts& process) {
   const auto rank = rank_of(process);
-  if (!rank) return {};
+  const std::scoped_lock lock(mutex_);
+  if (!rank) {
+    if (launcher_command_.empty() && is_launcher(process.executable) &&
+        !is_daemon(process.executable)) {
+      launcher_command_ = tracer::read_arguments(process.pid);
+    }
+    return {};
+  }
   const Environment environment(process.environment);
   const auto all = environment.world_size();
   const auto here = environment.local_size();
-  if (!saw_rank_.exchange(true) && !setup_.command.empty() && all && here && *here < *all) {
+  if (!std::exchange(saw_rank_, true) && setup_.advises && all && here && *here < *all) {
     notify_("only " + std::to_string(*here) + " of the " + std::to_string(*all) +
             " ranks run on this host; those on other hosts are not profiled. To get all, run:\n  " +
-            command_with_tracer_inside(setup_.command));
+            command_with_tracer_inside(launcher_command_));
   }
   const std::string launch = environment.launch_id();
   if (!setup_.selection.includes(*rank, environment.local_rank(),
                                  launch.empty() ? fallback_launch_id_ : launch)) {
     return {rank, false};
   }
-  const std::scoped_lock lock(mutex_);
   traced_ranks_.insert(*rank);
   return {rank, true};
 }
@@ -77,16 +85,17 @@ cli::NumberSet Placement::traced_ranks() const {
 }
 
 void Placement::explain_absent_ranks() const {
-  if (saw_rank_ || setup_.command.empty() || !is_launcher(setup_.command.front())) return;
+  const std::scoped_lock lock(mutex_);
+  if (saw_rank_ || launcher_command_.empty()) return;
   notify_(
-      "only the launcher was profiled: its ranks, if any, ran on other hosts or under a daemon. "
+      "a launcher ran, but its ranks, if any, were on other hosts or under a daemon. "
       "To profile them, run:\n  " +
-      command_with_tracer_inside(setup_.command));
+      command_with_tracer_inside(launcher_command_));
 }
 
 std::string command_with_tracer_inside(const std::vector<std::string>& launcher_command) {
   const auto program = program_in(launcher_command);
-  if (!program || !is_launcher(launcher_command.front())) {
+  if (!program) {
     return "LAUNCHER [options] hpcsample PROGRAM [arguments]";
   }
   std::string text;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include "tracer/mpi/environment.hpp"
@@ -21,8 +20,9 @@ class Placement {
     std::optional<Environment> outer;
     /// Ranks known from a launcher's table. They hold for these processes' descendants too.
     RankByPid listed;
-    /// The command that hpcsample launched, for advice; empty when attaching.
-    std::vector<std::string> command;
+    /// Whether to tell how to get the ranks that are out of sight, when hpcsample starts a
+    /// launcher.
+    bool advises = false;
   };
 
   Placement(Setup setup, Notify notify);
@@ -41,8 +41,9 @@ class Placement {
   Setup setup_;
   Notify notify_;
   std::string fallback_launch_id_;
-  std::atomic<bool> saw_rank_ = false;
   mutable std::mutex mutex_;
+  bool saw_rank_ = false;
+  std::vector<std::string> launcher_command_;
   cli::NumberSet traced_ranks_;
 };
 

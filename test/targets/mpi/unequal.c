@@ -13,13 +13,15 @@ static double cpu_seconds(void) {
   return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
-__attribute__((noinline)) static void work(double seconds) {
+static inline __attribute__((always_inline)) void spin(double seconds) {
   const double end = cpu_seconds() + seconds;
   while (cpu_seconds() < end) {
     for (volatile int i = 0; i < 100000; ++i) {
     }
   }
 }
+
+__attribute__((noinline)) static void work(double seconds) { spin(seconds); }
 
 static int is_traced(void) {
   char line[256];
@@ -53,6 +55,8 @@ int main(int argc, char** argv) {
   announce(rank, is_traced() ? "is traced" : "is untraced");
   while (awaits_tracer && !is_traced()) usleep(2000);
   idle_barrier();
+  /* A tracer that has just attached takes some milliseconds to begin. */
+  if (awaits_tracer) spin(0.05);
   work((rank + 1) * (argc > 2 ? atof(argv[2]) : 0.4));
   idle_barrier();
   announce(rank, "has worked");

@@ -29,6 +29,13 @@ TEST(Environment, TheShellOfABatchJobIsNoRank) {
   EXPECT_EQ(rank_among({"SLURM_PROCID=0", "SLURM_JOB_NODELIST=n1", "SLURM_STEP_ID=0"}), 0);
 }
 
+TEST(Environment, ARankMayHaveTheNumberOfTheProxyThatStartedIt) {
+  const Environment proxy({"PMI_RANK=1", "SLURM_PROCID=1"});
+  EXPECT_TRUE(proxy.inherits_rank_from(proxy));
+  EXPECT_FALSE(
+      Environment({"PMI_RANK=1", "SLURM_PROCID=1", "MPI_LOCALRANKID=0"}).inherits_rank_from(proxy));
+}
+
 TEST(Environment, JobIdsFollowHpcrunsOrderAndFitAFileName) {
   EXPECT_EQ(Environment({"SLURM_JOB_ID=1", "PBS_JOBID=2.head", "LSB_JOBID=3"}).job_id(), "3");
   EXPECT_EQ(Environment({"FLUX_JOB_ID=../x"}).job_id(), ".._x");
