@@ -64,6 +64,8 @@ function(hpcsample_dependency name)
   foreach(spelling ${ARG_PACKAGE} ${upper} ${lower})
     list(APPEND roots ${${spelling}_ROOT} $ENV{${spelling}_ROOT})
   endforeach()
+  # A process loads one copy of zlib, so later look-ups prefer the prefix that brought its own.
+  set(CMAKE_PREFIX_PATH ${CMAKE_PREFIX_PATH} ${roots} PARENT_SCOPE)
   list(PREPEND CMAKE_PREFIX_PATH ${roots})
   if(PKG_CONFIG_FOUND AND ARG_MODULE)
     pkg_check_modules(HPCSAMPLE_PC_${name} QUIET ${ARG_MODULE})

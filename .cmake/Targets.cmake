@@ -20,6 +20,10 @@ target_compile_options(hpcsample_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${HPCSAMPLE_WERROR}>:-Werror>)
 
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The warning is meant for headers, and GCC takes every included source for one.
+  target_compile_options(hpcsample_options INTERFACE -Wno-subobject-linkage)
+endif()
 if(HPCSAMPLE_SANITIZE)
   # Only what links these options is instrumented, so the programs that tests profile are not.
   target_compile_options(hpcsample_options INTERFACE
