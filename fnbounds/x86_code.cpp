@@ -70,26 +70,34 @@ bool holds(std::span<const std::uint64_t> sorted, std::uint64_t value) {
   return std::binary_search(sorted.begin(), sorted.end(), value);
 }
 
-/// Addresses that the code calls or takes, ascending.
-std::vector<std::uint64_t> referenced_addresses(const Sweeper& sweeper,
-                                                std::span<const Code> gaps) {
-  std::vector<std::uint64_t> targets;
+/// Both are ascending.
+struct Targets {
+  std::vector<std::uint64_t> referenced;  ///< Addresses that the code calls or takes.
+  std::vector<std::uint64_t> jumped_to;
+};
+
+Targets collect_targets(const Sweeper& sweeper, std::span<const Code> gaps) {
+  Targets targets;
   for (const Code& gap : gaps) {
     for (std::uint64_t at = 0; at < gap.bytes.size();) {
       const Swept found = sweeper.decode(gap, at);
       const bool refers = found.kind == Swept::kCall || found.kind == Swept::kPlain;
-      if (refers && found.target >= gaps.front().address) targets.push_back(found.target);
+      if (found.target >= gaps.front().address) {
+        (refers ? targets.referenced : targets.jumped_to).push_back(found.target);
+      }
       at += found.length;
     }
   }
-  std::sort(targets.begin(), targets.end());
+  std::sort(targets.referenced.begin(), targets.referenced.end());
+  std::sort(targets.jumped_to.begin(), targets.jumped_to.end());
   return targets;
 }
 
 /// Cuts a gap where control cannot fall through, if the next instruction is referenced, or if it
 /// is aligned and nothing before it can lead there.
 void split_gap(const Sweeper& sweeper, Code gap, std::span<const std::uint64_t> known_starts,
-               std::span<const std::uint64_t> referenced, std::vector<AddressRange>& functions) {
+               const Targets& targets, std::vector<AddressRange>& functions) {
+  const std::vector<std::uint64_t>& referenced = targets.referenced;
   bool open = false;
   bool has_switch = false;
   std::uint64_t reach = 0;
@@ -101,7 +109,10 @@ void split_gap(const Sweeper& sweeper, Code gap, std::span<const std::uint64_t> 
     const bool known = holds(known_starts, address);
     if (found.kind == Swept::kPadding && !known) continue;
 
-    const bool ended = previous >= Swept::kJump;
+    // Padding that aligns no loop shows that the call before it does not return.
+    const bool ended =
+        previous >= Swept::kJump || (previous == Swept::kCall && functions.back().end < address &&
+                                     !holds(targets.jumped_to, address));
     const bool unreachable = ended && !has_switch && reach < address && address % 16 == 0;
     if (!open || known || unreachable ||
         ((ended || previous == Swept::kCall) && holds(referenced, address))) {
@@ -159,9 +170,9 @@ std::vector<AddressRange> discover_functions(std::span<const Code> gaps,
                                              std::span<const std::uint64_t> known_starts,
                                              bool absolute) {
   const Sweeper sweeper(absolute);
-  const std::vector<std::uint64_t> referenced = referenced_addresses(sweeper, gaps);
+  const Targets targets = collect_targets(sweeper, gaps);
   std::vector<AddressRange> functions;
-  for (const Code& gap : gaps) split_gap(sweeper, gap, known_starts, referenced, functions);
+  for (const Code& gap : gaps) split_gap(sweeper, gap, known_starts, targets, functions);
   return functions;
 }
 

@@ -63,6 +63,9 @@ bool add_register(Dwarf_Frame* frame, int column, unsigned target, Rule& rule) {
   }
   const auto folded = fold({ops, count});
   if (!folded || folded->addend != 0 || (folded->load && !folded->is_value)) return false;
+  const bool restates_cfa =
+      folded->base == kCfa && folded->is_value && !folded->load && folded->offset == 0;
+  if (target == kSp && restates_cfa) return true;
   rule.save(target, {folded->base, folded->load || !folded->is_value,
                      static_cast<std::int32_t>(folded->offset)});
   return true;

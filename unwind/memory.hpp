@@ -20,6 +20,12 @@ class Memory {
     return true;
   }
 
+  /// The byte after `size` bytes that end at `end`, if the window holds them as it stands.
+  [[nodiscard]] const char* window_ending(std::uint64_t end, std::uint64_t size) const {
+    const bool inside = end - size - start_ < readable_ && end - 8 - start_ < readable_;
+    return inside ? data_ + (end - start_) : nullptr;
+  }
+
  protected:
   /// Calls show() with bytes that hold the word at `address`, if it can be read at all.
   virtual void move_window(std::uint64_t address) = 0;

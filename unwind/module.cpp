@@ -9,6 +9,25 @@ namespace hpcsample::unwind {
 using fnbounds::Function;
 using fnbounds::Origin;
 
+namespace {
+
+/// Site::saved_bytes.
+std::uint8_t usual_saved_bytes(const Rule& rule) {
+  if (rule.kind != Rule::Kind::kStep || rule.interrupts || rule.forks_thread || rule.cfa.load ||
+      rule.cfa_addend != 0 || rule.saves[0] != Rule::frame(kSp, 8).saves[0]) {
+    return 0;
+  }
+  std::int32_t bytes = 0;
+  for (const Rule::Save& save : std::span(rule.saves).first(rule.save_count)) {
+    const bool usual = save.base == kCfa && save.load && save.target != kSp;
+    if (!usual || save.offset > -8 || save.offset < -255) return 0;
+    bytes = std::max(bytes, -save.offset);
+  }
+  return bytes;
+}
+
+}  // namespace
+
 Module::Module(fnbounds::Analysis analysis, ReadFile read_file)
     : analysis_(std::move(analysis)),
       read_file_(std::move(read_file)),
@@ -90,6 +109,7 @@ Site Module::examine(CodeAddress address) {
   // Coroutine libraries plant a return address that leads just inside their outermost frame.
   const bool planted = site.function_offset < CodeAround::kAfter / 4;
   if (rule.interrupts || (rule.kind == Rule::Kind::kBase && planted)) site.plausible = true;
+  if (!site.switches_stack) site.saved_bytes = usual_saved_bytes(rule);
   site.rule = pool_.intern(rule);
   return site;
 }

@@ -28,9 +28,12 @@ struct Site {
   const Rule* rule = nullptr;
   std::uint32_t function_offset = 0;  ///< From its function's start to the frame's address.
   std::uint8_t step_back = 0;         ///< From the frame's address to the pc.
-  bool plausible = false;             ///< False for a return address that no call leads to.
-  bool from_cfi = false;
-  bool switches_stack = false;
+  /// Not zero for the usual kind of frame, which has its return address on top and all that it
+  /// saved within this many bytes below the CFA.
+  std::uint8_t saved_bytes = 0;
+  bool plausible : 1 = false;  ///< False for a return address that no call leads to.
+  bool from_cfi : 1 = false;
+  bool switches_stack : 1 = false;
 };
 
 /// One binary's rules, worked out on demand and shared by every process that maps it. Thread-safe.

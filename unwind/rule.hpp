@@ -104,6 +104,12 @@ inline StepFailure apply(const Rule& rule, const Registers& callee, Memory& memo
       continue;
     }
     std::uint64_t value = (save.base == kCfa ? cfa : callee.value[save.base]) + save.offset;
+    // In the epilogue of a realigned frame, GCC still finds the frame pointer through itself.
+    if (save.target == kFp && save.base == kFp && save.load && !rule.cfa.load &&
+        rule.cfa.base != kFp && value - callee.sp() >= cfa - callee.sp()) {
+      known |= bit(kFp);
+      continue;
+    }
     if (save.load && !memory.read(value, value)) [[unlikely]] {
       if (save.target == kPc) return WalkEnd::kUnreadableStack;
       // Compilers leave a popped register's rule in place, and perf events copy no red zone.

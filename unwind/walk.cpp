@@ -1,6 +1,7 @@
 #include "unwind/walk.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace hpcsample::unwind {
@@ -88,12 +89,41 @@ inline StepFailure Walk::step(const Cursor& callee, Cursor& caller) {
   return recover(*failure, callee, caller);
 }
 
+void Walk::climb_usual_frames(Cursor& frame) {
+  Registers& registers = frame.registers;
+  const CodeRegion region = frame.region;
+  for (std::size_t room = options_.max_depth - path_.frames.size(); room > 1; --room) {
+    if (frame.site.saved_bytes == 0) return;
+    const Rule& rule = *frame.site.rule;
+    const std::uint64_t cfa = registers.value[rule.cfa.base] + rule.cfa.offset;
+    const char* top = memory_.window_ending(cfa, frame.site.saved_bytes);
+    if (top == nullptr || !registers.has(rule.cfa.base) || cfa <= registers.sp()) return;
+    std::uint64_t pc = 0;
+    std::memcpy(&pc, top - sizeof pc, sizeof pc);
+    if (!region.contains(pc - 1)) return;
+    const Site& site = cache_.find(*region.module, {region.bias.to_link(RuntimeAddr{pc}), true});
+    if (!site.plausible) return;
+
+    append(frame);
+    RegisterMask known = (registers.known & rule.kept) | bit(kSp);
+    for (const Rule::Save& save : std::span(rule.saves.data(), rule.save_count)) {
+      std::memcpy(&registers.value[save.target], top + save.offset, sizeof pc);
+      known |= bit(save.target);
+    }
+    registers.known = known;
+    registers.value[kSp] = cfa;
+    frame.is_return = true;
+    frame.site = site;
+  }
+}
+
 WalkEnd Walk::climb(const Cursor& start) {
   Cursor frames[2] = {start, {}};
   Cursor* callee = &frames[0];
   Cursor* caller = &frames[1];
   for (;; std::swap(callee, caller)) {
     if (path_.frames.size() >= options_.max_depth) return WalkEnd::kTooDeep;
+    if (!options_.libunwind_only) climb_usual_frames(*callee);
     append(*callee);
     if (const StepFailure end = step(*callee, *caller)) {
       result_.last_sp = callee->registers.sp();

@@ -33,6 +33,8 @@ class Walk {
   /// Appends the frames from `start` outward.
   WalkEnd climb(const Cursor& start);
   void append(const Cursor& frame);
+  /// Advances `frame` in place for as long as nothing is unusual, appending the frames it leaves.
+  void climb_usual_frames(Cursor& frame);
   StepFailure step(const Cursor& callee, Cursor& caller);
   StepFailure follow(const Rule& rule, const Cursor& callee, Cursor& caller);
   StepFailure follow_libunwind(const Cursor& callee, Cursor& caller);

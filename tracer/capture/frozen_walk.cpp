@@ -2,86 +2,109 @@
 
 #include <algorithm>
 
-#include "fnbounds/bytes.hpp"
-
 namespace hpcsample::tracer {
 namespace {
 
 constexpr std::uint64_t kMaxStackBytes = 64 << 20;
 /// Of a stack that lies in the heap, as a fiber's or a goroutine's does, nothing shows the end.
 constexpr std::uint64_t kMaxHeapStackBytes = 128 << 10;
-constexpr std::size_t kMaxStacks = 4;
-
-const Mapping* mapping_at(std::span<const Mapping> mappings, std::uint64_t address) {
-  const auto found = std::upper_bound(
-      mappings.begin(), mappings.end(), address,
-      [](std::uint64_t value, const Mapping& mapping) { return value < mapping.extent.end; });
-  return found != mappings.end() && found->extent.contains(address) ? &*found : nullptr;
-}
+constexpr std::size_t kMaxStacks = 6;
 
 }  // namespace
 
-void FrozenWalk::capture(ProcessImage& image, pid_t task, std::uint64_t reached) {
-  const std::vector<Mapping> mappings = image.refresh(task);
-  if (!options_.leaf_only) {
-    copy_stack(image, task, mappings, registers_.sp());
-    copy_stack(image, task, mappings, reached);
-    // Go's runtime leaves a goroutine's stack with only the frame pointer to show for it.
-    constexpr std::uint64_t kCallerFrame = 2048;
-    const std::uint64_t frame = registers_.value[unwind::kFp];
-    if (frame % 8 == 0) copy_stack(image, task, mappings, frame, kCallerFrame);
-    for (std::size_t i = 0; i < stack_.pieces().size(); ++i) {
-      const auto near = fnbounds::slice(stack_.pieces()[i].bytes, 0, kMaxHeapStackBytes);
-      for (const std::uint64_t sp : unwind::interrupted_stack_pointers(near)) {
-        copy_stack(image, task, mappings, sp);
-      }
-    }
+class FrozenWalk::Copier {
+ public:
+  Copier(FrozenWalk& walk, ProcessImage& image, pid_t task)
+      : walk_(walk),
+        image_(image),
+        task_(task),
+        mappings_(image.refresh(task)),
+        secured_(mappings_.size()) {
+    for (const std::uint64_t value : walk.registers_.value) secure(value);
   }
-  secure_modules(image, task, mappings);
+
+  /// Copies the stack that holds `sp`, and those that its signal frames lead to.
+  void copy_stack(std::uint64_t sp, std::uint64_t below = unwind::kRedZone) {
+    const Mapping* mapping = mapping_at(sp);
+    std::uint64_t word = 0;
+    if (mapping == nullptr || walk_.stack_.read(sp, word) || ++stacks_ > kMaxStacks) return;
+    const Mapping* guard = mapping_at(mapping->extent.start - 1);
+    const bool guarded = guard != nullptr && !guard->readable && guard->extent.size() <= 1 << 20;
+    const std::uint64_t start = std::max(mapping->extent.start, sp - below);
+    const std::uint64_t most =
+        guarded || mapping->path == "[stack]" ? kMaxStackBytes : kMaxHeapStackBytes;
+    const std::uint64_t end = std::min(mapping->extent.end, start + most);
+
+    // A walk reads only near return addresses, so the inside of a huge frame need not be kept.
+    constexpr std::uint64_t kChunk = 64 << 10;
+    constexpr std::uint64_t kOverlap = 4096;
+    std::vector<std::uint64_t> interrupted;
+    for (std::uint64_t at = start; at < end; at += kChunk) {
+      const std::uint64_t from = at == start ? at : at - kOverlap;
+      std::string bytes =
+          image_.memory().copy(task_, from, std::min(end, at + kChunk + kOverlap) - from);
+      if (at == start) interrupted = unwind::interrupted_stack_pointers(bytes);
+      if (secure_words(from, bytes) || at == start) walk_.stack_.add(from, std::move(bytes));
+    }
+    for (const std::uint64_t other : interrupted) copy_stack(other);
+  }
+
+  /// Returns whether any word points into code.
+  bool secure_words(std::uint64_t address, std::string_view bytes) {
+    bool found = false;
+    for (std::size_t at = -address % 8; at + 8 <= bytes.size(); at += 8) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, bytes.data() + at, sizeof word);
+      // Huge frames hold mostly zeros and floating-point numbers.
+      if (word > 4096 && word >> 56 == 0 && secure(word - 1)) found = true;
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] const Mapping* mapping_at(std::uint64_t address) const {
+    const auto found = std::upper_bound(
+        mappings_.begin(), mappings_.end(), address,
+        [](std::uint64_t value, const Mapping& mapping) { return value < mapping.extent.end; });
+    return found != mappings_.end() && found->extent.contains(address) ? &*found : nullptr;
+  }
+
+  /// Gets hold of the module at `address` while the process lives. False if it is not code.
+  bool secure(std::uint64_t address) {
+    const Mapping* mapping = mapping_at(address);
+    if (mapping == nullptr || !mapping->executable) return false;
+    if (secured_[mapping - mappings_.data()]) return true;
+    secured_[mapping - mappings_.data()] = true;
+    if (const auto code = image_.find(task_, address, Confidence::kExpected)) {
+      walk_.code_.push_back(*code);
+      // Nearly every path ends in the program and the C library: start on them now.
+      if (code->permanent) walk_.registry_.region(*code);
+    }
+    return true;
+  }
+
+  FrozenWalk& walk_;
+  ProcessImage& image_;
+  pid_t task_;
+  std::vector<Mapping> mappings_;
+  std::vector<bool> secured_;
+  std::size_t stacks_ = 0;
+};
+
+void FrozenWalk::capture(ProcessImage& image, pid_t task, std::uint64_t reached) {
+  Copier copier(*this, image, task);
+  if (options_.leaf_only) return;
+  copier.copy_stack(registers_.sp());
+  copier.copy_stack(reached);
+  // Go's runtime leaves a goroutine's stack with only the frame pointer to show for it.
+  constexpr std::uint64_t kCallerFrame = 2048;
+  const std::uint64_t frame = registers_.value[unwind::kFp];
+  if (frame % 8 == 0) copier.copy_stack(frame, kCallerFrame);
 }
 
 void FrozenWalk::capture(ProcessImage& image, pid_t task, std::string_view stack) {
+  Copier(*this, image, task).secure_words(registers_.sp(), stack);
   stack_.add(registers_.sp(), std::string(stack));
-  secure_modules(image, task, image.refresh(task));
-}
-
-void FrozenWalk::copy_stack(ProcessImage& image, pid_t task, std::span<const Mapping> mappings,
-                            std::uint64_t sp, std::uint64_t below) {
-  const Mapping* mapping = mapping_at(mappings, sp);
-  if (std::uint64_t word = 0;
-      mapping == nullptr || stack_.pieces().size() == kMaxStacks || stack_.read(sp, word)) {
-    return;
-  }
-  const Mapping* guard = mapping_at(mappings, mapping->extent.start - 1);
-  const bool is_thread_stack =
-      guard != nullptr && !guard->readable && guard->extent.size() <= 1 << 20;
-  const bool ends_with_mapping = mapping->path == "[stack]" || is_thread_stack;
-  const std::uint64_t start = std::max(mapping->extent.start, sp - below);
-  const std::uint64_t size = std::min(mapping->extent.end - start,
-                                      ends_with_mapping ? kMaxStackBytes : kMaxHeapStackBytes);
-  stack_.add(start, image.memory().copy(task, start, size));
-}
-
-void FrozenWalk::secure_modules(ProcessImage& image, pid_t task,
-                                std::span<const Mapping> mappings) {
-  std::vector<bool> secured(mappings.size());
-  const auto secure = [&](std::uint64_t address) {
-    const Mapping* mapping = mapping_at(mappings, address);
-    if (mapping == nullptr || !mapping->executable || secured[mapping - mappings.data()]) return;
-    secured[mapping - mappings.data()] = true;
-    if (const auto code = image.find(task, address, Confidence::kExpected)) code_.push_back(*code);
-  };
-  for (const std::uint64_t value : registers_.value) secure(value);
-  if (mappings.empty()) return;
-  const std::uint64_t lowest = mappings.front().extent.start;
-  for (const auto& piece : stack_.pieces()) {
-    for (std::size_t at = -piece.address % 8; at + 8 <= piece.bytes.size(); at += 8) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, piece.bytes.data() + at, sizeof word);
-      // Huge frames hold mostly zeros and floating-point numbers.
-      if (word > lowest && word >> 56 == 0) secure(word - 1);
-    }
-  }
 }
 
 std::size_t FrozenWalk::bytes() const {

@@ -26,9 +26,8 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
   bool finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path);
 
  private:
-  void copy_stack(ProcessImage& image, pid_t task, std::span<const Mapping> mappings,
-                  std::uint64_t sp, std::uint64_t below = unwind::kRedZone);
-  void secure_modules(ProcessImage& image, pid_t task, std::span<const Mapping> mappings);
+  class Copier;
+
   unwind::CodeRegion find(RuntimeAddr address, Confidence confidence) override;
 
   ModuleRegistry& registry_;

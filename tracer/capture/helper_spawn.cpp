@@ -39,6 +39,10 @@ constexpr int kExecErrorFd = 3;
 
   struct sigaction by_default {};
   for (int number = 1; number < NSIG; ++number) sigaction(number, &by_default, nullptr);
+  // Batch systems signal every process of a job, and the last profiles still need the helper.
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
+    signal(number, SIG_IGN);
+  }
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

@@ -1,0 +1,3 @@
+add_executable(bench_unwind main.cpp)
+target_link_libraries(bench_unwind PRIVATE hpcsample_replay)
+set_target_properties(bench_unwind PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")

@@ -1,0 +1,1 @@
+hpcsample_test(stacks USES replay NEEDS hpcsample hpcfnbounds)

@@ -1,0 +1,146 @@
+#include "test/e2e/stacks/profiled.hpp"
+
+namespace hpcsample::test {
+namespace {
+
+using testing::ContainsRegex;
+using Unwinding = Profiled;
+
+struct Variant {
+  std::string name;
+  std::string needs;
+  std::string compiler;
+  Command flags;
+  Command prefix;
+};
+
+void PrintTo(const Variant& variant, std::ostream* out) { *out << variant.name; }
+
+class EveryBuild : public Profiled, public testing::WithParamInterface<Variant> {};
+
+TEST_P(EveryBuild, GivesWholeStacks) {
+  const Variant& variant = GetParam();
+  if (!have_program(variant.needs)) GTEST_SKIP() << variant.needs << " is not installed";
+  const std::string program =
+      build("chain.c", Command{"-pthread"} + variant.flags, variant.compiler);
+  const Folded folded = profile(variant.prefix + Command{program});
+  EXPECT_GT(folded.under("main;outer;inner;burn"), 0) << folded.text();
+  EXPECT_GT(folded.under("worker;outer;inner;burn"), 0) << folded.text();
+  expect_callers(folded, "outer", "inner;burn");
+  expect_callers(folded, "main;last_call", "leave;burn");
+  EXPECT_GT(folded.under("construct;burn"), 0) << folded.text();
+  EXPECT_GT(folded.under("destruct;burn"), 0) << folded.text();
+  EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*;burn")));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Unwinding, EveryBuild,
+    testing::ValuesIn(std::vector<Variant>{
+        {"pie", "gcc", "gcc", {"-pie", "-fPIE"}},
+        {"fixed_address", "gcc", "gcc", {"-no-pie"}},
+        {"static", "gcc", "gcc", {"-static"}},
+        {"static_pie", "gcc", "gcc", {"-static-pie", "-fPIE"}},
+        {"gold", "ld.gold", "gcc", {"-fuse-ld=gold"}},
+        {"lld", "ld.lld", "gcc", {"-fuse-ld=lld"}},
+        {"mold", "mold", "gcc", {"-fuse-ld=mold"}},
+        {"no_eh_frame_hdr", "gcc", "gcc", {"-Wl,--no-eh-frame-hdr"}},
+        {"debug_frame", "gcc", "gcc", {"-g", "-gz", "-fno-asynchronous-unwind-tables"}},
+        {"no_cfi", "gcc", "gcc", {"-fno-asynchronous-unwind-tables"}},
+        {"musl", "musl-gcc", "musl-gcc", {"-static"}},
+        {"through_the_loader", "gcc", "gcc", {}, {"/lib64/ld-linux-x86-64.so.2"}},
+        {"libunwind", "gcc", "gcc", {"-static"}, {"--unwinder", "libunwind"}},
+    }),
+    testing::PrintToStringParamName());
+
+TEST_F(Unwinding, CrossesExecutableSegments) {
+  const Folded folded = profile({build("far_segment.c", {"-Wl,--section-start=.far=0x800000"})});
+  expect_callers(folded, "main;far_away", "burn");
+}
+
+TEST_F(Unwinding, CrossesNestedSignalFramesOnAnAlternateStack) {
+  for (const std::string compiler : {"gcc", "musl-gcc"}) {
+    if (!have_program(compiler)) continue;
+    const Folded folded = profile({build("signals.c", {"-static"}, compiler)});
+    expect_callers(folded, "second_handler", "burn");
+    EXPECT_THAT(folded.text(),
+                ContainsRegex("main;interrupted;[^\n]*;first_handler;[^\n]*;second_handler;burn"));
+  }
+}
+
+TEST_F(Unwinding, EndsAtTheBottomOfAFiber) {
+  expect_callers(profile({build("fiber.c")}), "fiber", "burn");
+}
+
+TEST_F(Unwinding, CrossesFramesOfManyMegabytes) {
+  const Folded folded = profile({build("deep.c", {"-pthread"}), "3", "16000000"});
+  expect_callers(folded, "worker;descend;descend;descend", "burn");
+}
+
+TEST_F(Unwinding, FollowsRecursion100000Deep) {
+  const Folded folded =
+      profile({"-e", "REALTIME@100000", build("deep.c", {"-pthread"}), "100000", "8"});
+  std::string callers = "worker";
+  for (int i = 0; i < 100'000; ++i) callers += ";descend";
+  const std::string& text = folded.text();
+  EXPECT_NE(text.find(callers + ";burn"), std::string::npos);
+  EXPECT_EQ(text.find("<partial call paths>;descend"), std::string::npos);
+}
+
+TEST_F(Unwinding, KeepsAPathPastTheDepthLimitAsPartial) {
+  const Folded folded =
+      profile({"-ck", "MAX_UNWIND_DEPTH=50", build("deep.c", {"-pthread"}), "100", "8"});
+  EXPECT_THAT(folded.text(), ContainsRegex("<partial call paths>(;descend){49};burn"));
+  EXPECT_THAT(folded.text(), Not(ContainsRegex("worker[^\n]*burn")));
+}
+
+TEST_F(Unwinding, NeverPassesADamagedStackOffAsWhole) {
+  const std::string program = build("smashed.c", {"-O0"});
+  for (const std::string damage : {"zero", "text", "function"}) {
+    const Folded folded = profile({program, damage});
+    EXPECT_GT(folded.under("burn"), 0) << damage;
+    EXPECT_EQ(folded.under("<partial call paths>;victim;burn"), folded.under("burn"))
+        << damage << '\n'
+        << folded.text();
+  }
+  for (const std::string damage : {"loop", "wild"}) {
+    const Folded folded = profile({program, damage});
+    EXPECT_GT(folded.under("burn"), 0) << damage;
+    EXPECT_EQ(folded.under("<partial call paths>;main;victim;burn"), folded.under("burn"))
+        << damage << '\n'
+        << folded.text();
+  }
+}
+
+TEST_F(Unwinding, CrossesGeneratedCode) {
+  const Folded folded = profile({build("generated.c")});
+  EXPECT_THAT(folded.text(), ContainsRegex("main;enter;[^;\n]+;via_frame_pointer;burn"));
+  EXPECT_THAT(folded.text(), ContainsRegex("main;enter;[^;\n]+;via_scan;burn"));
+  EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*;burn")));
+}
+
+TEST_F(Unwinding, ReachesTheBaseOfOpenMpWorkers) {
+  // LLVM's runtime also answers to GCC's calls.
+  for (const Command& runtime : {Command{}, Command{"-l:libomp.so.5"}}) {
+    const Folded folded = profile({build("openmp.c", Command{"-fopenmp"} + runtime)});
+    expect_callers(folded, "work", "burn");
+    EXPECT_THAT(folded.text(), ContainsRegex("main;[^\n]*;work;burn"));
+  }
+}
+
+TEST_F(Unwinding, FollowsGoroutinesWithAndWithoutDebugInformation) {
+  if (!have_program("go")) GTEST_SKIP() << "Go is not installed";
+  for (const std::string flags : {"-ldflags=", "-ldflags=-s -w"}) {
+    const std::string program = dir_ / ("go" + std::to_string(++files_));
+    const Result built =
+        run({"go", "build", flags, "-o", program, stack_source("goroutines.go")},
+            {.environment = {"GOCACHE=" + dir_ / "cache", "GOPATH=" + dir_ / "go"}});
+    ASSERT_EQ(built.exit_code, 0) << built.err;
+    const Folded folded = profile({program});
+    EXPECT_GT(folded.under("main.main;main.burn"), 0) << folded.text();
+    EXPECT_GT(folded.under("main.worker;main.burn"), 0) << folded.text();
+    EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*;main.burn")));
+  }
+}
+
+}  // namespace
+}  // namespace hpcsample::test

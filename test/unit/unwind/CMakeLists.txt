@@ -1,0 +1,1 @@
+hpcsample_test(unwind USES replay NEEDS hpcfnbounds LABELS asan ASAN_FILTER "-*Oracle*")

@@ -1,0 +1,63 @@
+#include "test/unit/unwind/replay/stepper.hpp"
+
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "fnbounds/base/error.hpp"
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::test {
+
+Stepper::Stepper(const Command& command) {
+  std::vector<char*> arguments;
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  // Each step is two context switches, which cost far less within one CPU.
+  sched_getaffinity(0, sizeof affinity_, &affinity_);
+  cpu_set_t here;
+  CPU_ZERO(&here);
+  CPU_SET(sched_getcpu(), &here);
+  sched_setaffinity(0, sizeof here, &here);
+  pid_ = fork();
+  if (pid_ == 0) {
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+    ptrace(PTRACE_TRACEME, 0, nullptr, nullptr);
+    execvp(arguments[0], arguments.data());
+    _exit(127);
+  }
+  if (pid_ < 0 || !await_stop()) throw Error("step " + command[0], "it did not start");
+}
+
+Stepper::~Stepper() {
+  sched_setaffinity(0, sizeof affinity_, &affinity_);
+  if (pid_ <= 0) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+bool Stepper::await_stop() {
+  int status = 0;
+  if (waitpid(pid_, &status, 0) < 0 || !WIFSTOPPED(status)) {
+    pid_ = 0;
+    return false;
+  }
+  user_regs_struct kernel{};
+  ptrace(PTRACE_GETREGS, pid_, nullptr, &kernel);
+  registers_ = unwind::Registers::from_kernel(kernel);
+  return true;
+}
+
+bool Stepper::step() {
+  ptrace(PTRACE_SINGLESTEP, pid_, nullptr, nullptr);
+  return await_stop();
+}
+
+std::vector<tracer::Mapping> Stepper::mappings() const {
+  return tracer::parse_mappings(read_file(tracer::proc_path(pid_, "maps")).value_or(""));
+}
+
+}  // namespace hpcsample::test
