@@ -104,6 +104,7 @@ TaskStatus parse_status(std::string_view text) {
           .preemptions = count("\nnonvoluntary_ctxt_switches:\t"),
           .no_new_privileges = number("\nNoNewPrivs:\t") != 0,
           .seccomp = number("\nSeccomp:\t") != 0,
+          .seccomp_filters = number("\nSeccomp_filters:\t"),
           .kernel_thread = number("\nKthread:\t") != 0};
 }
 

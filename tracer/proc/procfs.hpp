@@ -46,6 +46,7 @@ struct TaskStatus {
   std::uint64_t preemptions = 0;
   bool no_new_privileges = false;
   bool seccomp = false;
+  std::uint32_t seccomp_filters = 0;
   bool kernel_thread = false;
 
   [[nodiscard]] bool is_dead() const { return state == 'Z' || state == 'X'; }

@@ -2,7 +2,10 @@
 
 #include <sys/ptrace.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <csignal>
 
 namespace hpcsample::tracer {
 
@@ -33,6 +36,17 @@ std::optional<Registers> Tracee::registers() const {
 
 void Tracee::set_registers(const Registers& registers) const {
   ptrace(PTRACE_SETREGS, tid_, nullptr, &registers.user);
+}
+
+bool Tracee::would_take_shared_signal() const {
+  std::array<siginfo_t, 8> waiting;
+  __ptrace_peeksiginfo_args range{0, PTRACE_PEEKSIGINFO_SHARED, waiting.size()};
+  const long count = ptrace(PTRACE_PEEKSIGINFO, tid_, &range, waiting.data());
+  std::uint64_t blocked = 0;
+  if (count <= 0 || ptrace(PTRACE_GETSIGMASK, tid_, sizeof blocked, &blocked) != 0) return false;
+  return std::any_of(waiting.begin(), waiting.begin() + count, [&](const siginfo_t& info) {
+    return (blocked >> (info.si_signo - 1) & 1) == 0;
+  });
 }
 
 pid_t Tracee::former_tid() const {

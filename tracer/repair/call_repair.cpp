@@ -40,6 +40,7 @@ void CallRepair::begin_transfer(const Caller& caller, const CallHistory& history
   done_ = cut_.result();
   remainder_ = remainder_of(cut_.call(), static_cast<std::uint64_t>(done_), caller);
   if (!remainder_) return;
+  if (remainder_->call.number != cut_.call().number && caller.has_own_seccomp_filter()) return;
   const std::optional<Timeout> timeout = timeout_of(cut_.call(), caller);
   if (history.slept && !history.woken_early) {
     const bool timed_out = timeout && Clock::now() >= history.slept->earliest + timeout->length;

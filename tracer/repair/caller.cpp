@@ -108,6 +108,13 @@ Descriptor Caller::descriptor(std::uint64_t number) const {
   return facts;
 }
 
+bool Caller::has_own_seccomp_filter() const {
+  const auto theirs = read_status(tid);
+  if (!theirs || !theirs->seccomp) return false;
+  const auto ours = read_status(getpid());
+  return !ours || !ours->seccomp || theirs->seccomp_filters != ours->seccomp_filters;
+}
+
 bool Caller::has_file_size_limit() const {
   rlimit limit{};
   return prlimit(pid, RLIMIT_FSIZE, nullptr, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;

@@ -53,6 +53,8 @@ struct Caller {
   [[nodiscard]] Descriptor descriptor(std::uint64_t number) const;
   /// If so, going on with a write to a file could raise a SIGXFSZ that the call would not have.
   [[nodiscard]] bool has_file_size_limit() const;
+  /// If so, a call that the program never makes itself could kill it.
+  [[nodiscard]] bool has_own_seccomp_filter() const;
 };
 
 }  // namespace hpcsample::tracer

@@ -19,8 +19,7 @@ constexpr milliseconds kDormantInterval{15};
 /// The kernel reports the newest tracee first, so a storm of stops could starve the older ones.
 constexpr std::size_t kStopsBeforeSweep = 64;
 constexpr std::chrono::microseconds kLongestSpinForStop{150};
-constexpr milliseconds kLeavingInterval{2};
-constexpr milliseconds kPatienceWithHelper{400};
+constexpr milliseconds kLeavingInterval{1};
 constexpr milliseconds kPatienceWithDisk{300};
 constexpr milliseconds kPatienceAfterGivingUp{1000};
 
@@ -50,7 +49,7 @@ Lane::Lane(Run& run, FindLane find_lane)
 }
 
 Lane::~Lane() {
-  leave();
+  leave({});
   give_up();
   thread_.join();
 }
@@ -86,12 +85,13 @@ void Lane::take(std::optional<Traveller> traveller) {
   });
 }
 
-void Lane::leave() {
+void Lane::leave(Nanos patience) {
   {
     const std::lock_guard lock(mutex_);
     if (std::exchange(closed_, true)) return;
   }
-  post([this] {
+  post([this, patience] {
+    patience_ = patience;
     roster_.stop_recording();
     leaving_since_ = Clock::now();
     stage_ = Stage::kLeaving;
@@ -229,7 +229,7 @@ std::function<void(std::optional<Traveller>)> Lane::route(const Task& task) {
 
 bool Lane::may_go(Clock::time_point now) {
   if (stage_ == Stage::kLeaving) {
-    const bool backlog = sampler_.clear_ended_backlogs(now - leaving_since_ > kPatienceWithHelper);
+    const bool backlog = sampler_.clear_ended_backlogs(now - leaving_since_ > patience_);
     if (backlog || travellers_expected_ > 0) return false;
     stage_ = Stage::kRecorded;
     recording_.set_value();

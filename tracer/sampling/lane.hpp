@@ -44,7 +44,8 @@ class Lane {
   void catch_up() {
     post([this] { catching_up_ = true; });
   }
-  void leave();
+  /// Walks that wait for the helper get `patience`, and are then recorded as partial.
+  void leave(Nanos patience);
   /// After leave(): waits up to a tenth of a second for the accounts to be closed.
   bool await_recorded() {
     return recorded_.wait_for(kWatchdogInterval) == std::future_status::ready;
@@ -86,6 +87,7 @@ class Lane {
   std::size_t interrupted_ = 0;  ///< By the last tick.
   bool catching_up_ = false;
   Clock::time_point leaving_since_;
+  Nanos patience_{};
   std::optional<Clock::time_point> gave_up_;
 
   std::mutex mutex_;

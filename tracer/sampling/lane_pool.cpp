@@ -17,7 +17,7 @@ LanePool::LanePool(const RunOptions& options, ModuleLibrary& library, Hooks hook
   add_lane();
 }
 
-LanePool::~LanePool() { leave(); }
+LanePool::~LanePool() { leave({}); }
 
 Lane& LanePool::add_lane() {
   auto lane = std::make_unique<Lane>(
@@ -79,12 +79,12 @@ void LanePool::break_deadlocks() {
   }
 }
 
-void LanePool::leave() {
+void LanePool::leave(Nanos patience) {
   {
     const std::lock_guard lock(mutex_);
     most_lanes_ = 0;
   }
-  for (Lane* lane : lanes()) lane->leave();
+  for (Lane* lane : lanes()) lane->leave(patience);
   for (Lane* lane : lanes()) {
     while (!lane->await_recorded()) break_deadlocks();
   }

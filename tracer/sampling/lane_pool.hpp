@@ -33,8 +33,9 @@ class LanePool {
   void break_deadlocks();
   [[nodiscard]] bool rate_was_lowered() const { return run_.rate_was_lowered; }
 
-  /// Ends the sampling and waits until all of it is recorded.
-  void leave();
+  /// Ends the sampling and waits until all of it is recorded, but for the helper no longer than
+  /// `patience`.
+  void leave(Nanos patience);
   /// False after leave() while a repaired call still needs us.
   [[nodiscard]] bool has_left() const;
 

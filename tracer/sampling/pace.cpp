@@ -8,6 +8,7 @@ namespace hpcsample::tracer {
 namespace {
 
 constexpr int kTicksJudged = 4;
+constexpr std::chrono::milliseconds kLongestUnjudged{30};
 /// Waking for a tick costs a good part of this, whether or not a thread is held.
 constexpr Nanos kShortestPeriod = std::chrono::microseconds(50);
 /// Even at a rate that the user named, the program has to get somewhere.
@@ -36,7 +37,7 @@ Nanos Pace::jitter(Nanos longest) {
 }
 
 Tick Pace::begin_tick(Clock::time_point now) {
-  if (++ticks_ == kTicksJudged) govern(now);
+  if (++ticks_ == kTicksJudged || now - judged_ > kLongestUnjudged) govern(now);
   const Tick tick{due_, now, now - std::exchange(last_, now), period_};
   const Nanos interval = period_ / 2 + jitter(period_);
   // Counting from the due time keeps the rate; after a long delay there is nothing to catch up.

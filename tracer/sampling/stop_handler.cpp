@@ -1,10 +1,30 @@
 #include "tracer/sampling/stop_handler.hpp"
 
+#include <thread>
+
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
 
 using StopKind = Stop::Kind;
+
+namespace {
+
+constexpr std::chrono::microseconds kSignalPause{50};
+constexpr std::chrono::milliseconds kLongestWaitForSignal{2};
+
+/// A thread that resumes takes any signal that waits for its process. The thread that the kernel
+/// woke for it would then find none, and leave its call with an EINTR that we never see. The kernel
+/// prefers the leader, but the signal may be this thread's own after all, so the wait is bounded.
+void let_others_take_their_signals(const Task& task) {
+  if (task.is_leader() || !task.tracee().would_take_shared_signal()) return;
+  const Clock::time_point limit = Clock::now() + kLongestWaitForSignal;
+  do {
+    std::this_thread::sleep_for(kSignalPause);
+  } while (Clock::now() < limit && task.tracee().would_take_shared_signal());
+}
+
+}  // namespace
 
 void StopHandler::handle(const Stop& stop) {
   if (stop.is_death()) return on_death(stop);
@@ -55,6 +75,7 @@ void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
     const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.active();
     if (free_to_go && sighting.interrupt.open_to_us && hand_over(task, sighting)) return;
   }
+  if (stop.kind == StopKind::kPaused) let_others_take_their_signals(task);
   // Read first: a thread resumed on our own CPU may run before we do again.
   sighting.resumed = Clock::now();
   resume(task, stop);

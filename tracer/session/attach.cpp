@@ -38,7 +38,7 @@ void watch(const RunOptions& options, Profiler& profiler, Inbox& inbox,
       if (shows_status) inbox.show_status(profiler.status());
     }
     for (const siginfo_t& info : inbox.wait_until(std::min(next, end))) {
-      if (asks_to_end(info)) return;
+      if (asks_to_end(info)) return profiler.hurry(now);
       if (info.si_signo == SIGTSTP) {
         inbox.post_note("not stopping, since the program would hang with us; Ctrl-C detaches");
       }

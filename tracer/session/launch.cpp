@@ -57,12 +57,12 @@ class Supervisor {
  private:
   Clock::time_point attend(const std::vector<siginfo_t>& signals) {
     const Clock::time_point now = Clock::now();
-    const bool all_reaped = reap_children();
-    if (outcome()) return now;
     for (const siginfo_t& info : signals) {
       if (asks_to_end(info)) profiler_.hurry(now);
       relay_.receive(info, now);
     }
+    const bool all_reaped = reap_children();
+    if (outcome()) return now;
     if (const int signal = own_stop_.exchange(0); signal != 0 && isatty(STDERR_FILENO) != 0) {
       relay_.expect_stop(signal, now);
     }

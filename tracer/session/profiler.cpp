@@ -13,6 +13,9 @@ constexpr std::chrono::milliseconds kRoutineInterval{200};
 /// Long enough for each lane to tick once.
 constexpr std::chrono::milliseconds kCatchUpTime{40};
 constexpr std::chrono::microseconds kFirstRepairCheck{100};
+constexpr Nanos kPatienceWithHelper = std::chrono::seconds(10);
+/// Open MPI allows one second between SIGTERM and SIGKILL.
+constexpr Nanos kHurriedPatienceWithHelper = std::chrono::milliseconds(400);
 constexpr std::chrono::seconds kSilentWait{1};
 
 std::vector<output::MetricSpec> timer_metrics(const TimerOptions& timers) {
@@ -83,6 +86,7 @@ std::string Profiler::status() const {
 }
 
 void Profiler::hurry(Clock::time_point now) {
+  hurried_ = true;
   if (finished_ || checkpoint_due_) return;
   lanes_->catch_up();
   checkpoint_due_ = now + kCatchUpTime;
@@ -103,7 +107,7 @@ Clock::time_point Profiler::attend(Clock::time_point now) {
 void Profiler::finish() {
   if (std::exchange(finished_, true)) return;
   const Nanos elapsed = Clock::now() - began_;
-  lanes_->leave();
+  lanes_->leave(hurried_ ? kHurriedPatienceWithHelper : kPatienceWithHelper);
   counters_.reset();
   const output::RunTotals totals = measurement_->finish();
   inbox_.show_status("");

@@ -54,6 +54,7 @@ class Profiler {
   Clock::time_point began_ = Clock::now();
   Clock::time_point next_routine_;
   std::optional<Clock::time_point> checkpoint_due_;
+  bool hurried_ = false;
   bool finished_ = false;
 };
 

@@ -101,7 +101,7 @@ Snapshot take_snapshot(const std::vector<pid_t>& processes, const CaptureSetting
       album.changed.wait_for(lock, kPatienceWithThreads, [&] { return album.awaited == 0; });
       album.changed.wait_for(lock, kTimeForSecondLooks, [&] { return album.improvable == 0; });
     }
-    lanes.leave();
+    lanes.leave({});
     const Clock::time_point limit = Clock::now() + kPatienceWithThreads;
     while (!lanes.has_left() && Clock::now() < limit) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -6,14 +6,24 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include <cerrno>
+#include <cstring>
+
 #include "fnbounds/base/error.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
 namespace {
 
+/// Under hpcsample's name, `pkill -f` would hit it too, and pass for a signal to the group.
+void take_name(const char* name) {
+  prctl(PR_SET_NAME, name);
+  const std::size_t room = read_file(proc_path(getpid(), "cmdline")).value_or("").size();
+  if (room > 0) std::strncpy(program_invocation_name, name, room - 1);
+}
+
 [[noreturn]] void testify(int reports) {
-  prctl(PR_SET_NAME, "signal-witness");
+  take_name("signal-witness");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int fd : list_descriptors(getpid())) {
     if (fd != reports) close(fd);

@@ -39,10 +39,12 @@ def print_time_taken(hertz: int, milliseconds: int, rounds: int) -> None:
     able = [peer for peer in peers() if peer.highest_hertz >= hertz]
     losses = in_turn([PLAIN, OURS, *able], rounds, lost)
     floor = median(losses.pop(PLAIN.name))
-    each = {name: 1000 * (median(lost) - floor) / median(counts[name]) for name, lost in losses.items()}
+    each = {name: 1000 * (median(lost) - floor) / median(counts[name])
+            for name, lost in losses.items()}
     for name, cost in each.items():
         ratio = f", {cost / each['perf']:.2f}x perf's" if "perf" in each else ""
-        print(f"{name:11} {1000 * median(counts[name]) / milliseconds:5.0f} Hz {cost:6.1f} us{ratio}")
+        achieved = 1000 * median(counts[name]) / milliseconds
+        print(f"{name:11} {achieved:5.0f} Hz {cost:6.1f} us{ratio}")
     print(f"hpcsample's own figure for the time held: {median(held):.1f} us")
 
 
@@ -70,8 +72,8 @@ def lammps() -> None:
         command = lammps_command(200, scratch)
 
         def loop_time(profiler: Profiler) -> float:
-            outcomes = pool.map(lambda cpu: measure(profiler, command, before=["taskset", "-c", str(cpu)]),
-                                CPUS)
+            outcomes = pool.map(
+                lambda cpu: measure(profiler, command, before=["taskset", "-c", str(cpu)]), CPUS)
             return mean(figure(r"Loop time of (\S+)", outcome.text) for outcome in outcomes)
 
         times = in_turn([PLAIN, OURS, *peers()], 10, loop_time)
@@ -120,8 +122,10 @@ def sleepers() -> None:
 def start() -> None:
     """Start, exit and short processes"""
     times = in_turn([PLAIN, OURS], 21, lambda profiler: measure(profiler, ["/bin/true"]).seconds)
-    print(f"/bin/true takes {1000 * (median(times[OURS.name]) - median(times[PLAIN.name])):.1f} ms more")
+    added = median(times[OURS.name]) - median(times[PLAIN.name])
+    print(f"/bin/true takes {1000 * added:.1f} ms more")
     loop = ["sh", "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"]
     times = in_turn([PLAIN, OURS], 5, lambda profiler: measure(profiler, loop).seconds)
     plain, profiled = median(times[PLAIN.name]), median(times[OURS.name])
-    print(f"2,000 short processes: {plain:.2f} s plain, {profiled:.2f} s profiled, {profiled / plain:.2f}x")
+    print(f"2,000 short processes: {plain:.2f} s plain, {profiled:.2f} s profiled,"
+          f" {profiled / plain:.2f}x")

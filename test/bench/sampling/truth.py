@@ -7,6 +7,8 @@ from typing import Iterator, Sequence
 
 from profilers import CPUS, DEFAULT_HERTZ, ONE_CPU, OURS, figure, measure, target, under
 
+PLACES: dict[str, list[str]] = {"pinned": ONE_CPU, "beside an idle CPU": []}
+
 
 @contextmanager
 def other_cpus_busy() -> Iterator[None]:
@@ -27,7 +29,7 @@ def print_share(label: str, program: Sequence[str], part: str, rest: str, hertz:
     truth = figure(r"truth (\S+)", outcome.text)
     noise = math.sqrt(truth * (1 - truth) / (sum(seen) / 1000 * hertz))
     hops = f", {figure(r'hops (.*)', outcome.text):.0f} hops" if "hops" in outcome.text else ""
-    print(f"{label:44} truth {truth:5.1%}  seen {share:5.1%}  "
+    print(f"{label:48} truth {truth:5.1%}  seen {share:5.1%}  "
           f"off by {100 * (share - truth):+.1f} +- {100 * noise:.1f} points{hops}")
 
 
@@ -57,7 +59,7 @@ def bias_old_kernel() -> None:
 
 def rhythm() -> None:
     """Periodic programs, at 1 kHz"""
-    for place, before in (("pinned", ONE_CPU), ("beside an idle CPU", [])):
+    for place, before in PLACES.items():
         print_share(f"phases in step, {place}", target("in_step", 3000, 1),
                     "first", "second", 1000, before)
         print_share(f"0.8 ms bursts between sleeps, {place}", target("bursts", 3000, 0.8),
@@ -68,18 +70,20 @@ def totals() -> None:
     """Recorded time against the kernel's account"""
     threads = target("short_threads", 3000, 0.3)
     cpu = measure(OURS, threads, metric="CPUTIME")
-    print(f"3,000 threads of 0.3 ms: CPUTIME is {under(cpu.folded) / figure(r'cpu (.*)', cpu.text):.3f}"
+    ratio = under(cpu.folded) / figure("cpu (.*)", cpu.text)
+    print(f"3,000 threads of 0.3 ms: CPUTIME is {ratio:.3f}"
           f" of the kernel's, {under(cpu.folded, '<not sampled>') / under(cpu.folded):.0%} of it"
           " not sampled")
     wall = measure(OURS, threads, metric="REALTIME")
-    ratios = [under(wall.folded) / figure(side + " (.*)", wall.text) for side in ("within", "outside")]
+    ratios = [under(wall.folded) / figure(side + " (.*)", wall.text)
+              for side in ("within", "outside")]
     print(f"  REALTIME is {ratios[0]:.3f} of the lives timed from within, {ratios[1]:.3f} of those"
           " timed from before creation to after the join")
 
 
 def rate() -> None:
     """Achieved rate"""
-    for place, before in (("one CPU", ONE_CPU), ("beside an idle CPU", [])):
+    for place, before in PLACES.items():
         rates = {hertz: measure(OURS, target("gaps", 1000, 30), hertz, before).samples
                  for hertz in (DEFAULT_HERTZ, 1000, 2000, 100_000)}
         print(f"{place}: " + ", ".join(f"{got:.0f} of {asked} Hz" for asked, got in rates.items()))

@@ -84,10 +84,10 @@ TEST_F(Scale, ASleeperAmongThousandsGetsItsTimeUnderTheDefaultFileLimit) {
 }
 
 TEST_F(Scale, AHugeStackLowersTheRateAndKeepsTheTotal) {
-  const Result result = profile({"--max-overhead", "1%"}, target("deep_stack"));
+  const Result result = profile({}, target("deep_stack"));
   EXPECT_TRUE(mentions(result.err, "lowered the sampling rate"));
   const Folded profile = cpu();
-  EXPECT_NEAR(profile.total(), 910 * kMs, 40 * kMs);
+  EXPECT_NEAR(profile.total(), 1410 * kMs, 0.02 * 1410 * kMs);
   EXPECT_GT(profile.under("deep_work"), profile.under("shallow_work"));
 }
 

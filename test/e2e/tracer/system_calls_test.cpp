@@ -24,6 +24,11 @@ TEST_F(SystemCalls, RealSignalsCutTransfersTrulyAndArriveOnce) {
   profile(at_hertz(2000), target("cut_by_signal"));
 }
 
+TEST_F(SystemCalls, SampledThreadsHardlyEverTakeTheLeadersSignals) {
+  const Result result = profile({}, target("busy_bystanders", {"1000"}));
+  EXPECT_LT(figure(result.out, "interrupted "), 0.02 * figure(result.out, "signals "));
+}
+
 TEST_F(SystemCalls, ACallThatStartsOverStillFinishes) {
   profile(at_hertz(2000), target("starts_over"));
 }
