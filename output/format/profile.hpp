@@ -77,6 +77,8 @@ struct ModuleEntry {
   std::int64_t modified = 0;  ///< Nanoseconds since the epoch; tells builds without an id apart.
   /// The file in the directory that keeps this module's names, or empty. Equal for equal builds.
   std::string saved_as;
+  /// From hpcrun's files only: a few callers' addresses, by which to tell another build.
+  std::vector<LinkAddr> call_sites;
 
   friend bool operator==(const ModuleEntry&, const ModuleEntry&) = default;
 };

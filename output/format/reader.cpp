@@ -25,6 +25,19 @@ void require_profile_magic(std::string_view start, const std::string& name) {
   }
 }
 
+void note_call_sites(Profile& profile) {
+  constexpr std::size_t kEnough = 8;
+  for (const ProfileNode& node : profile.nodes) {
+    const ProfileNode& caller = profile.nodes[node.parent];
+    if (caller.kind != NodeKind::kFrame) continue;
+    std::vector<LinkAddr>& sites = profile.modules[caller.module].call_sites;
+    if (sites.size() < kEnough &&
+        std::find(sites.begin(), sites.end(), caller.address) == sites.end()) {
+      sites.push_back(caller.address);
+    }
+  }
+}
+
 }  // namespace
 
 std::uint32_t add_placeholder(Profile& profile, NodeKind kind) {
@@ -62,6 +75,7 @@ Profile parse_profile(std::string_view bytes, const std::string& name) {
       read_v2(in, profile);
     }
     decode_extras(extras, profile);
+    if (!profile.extras) note_call_sites(profile);
     return profile;
   } catch (const Malformed& fault) {
     throw unreadable(name, fault.what());

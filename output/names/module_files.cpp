@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "fnbounds/names/symbol_lists.hpp"
+#include "fnbounds/names/x86_calls.hpp"
 #include "output/format/input_file.hpp"
 #include "output/names/saved_names.hpp"
 
@@ -17,13 +19,23 @@ std::string path_of_descriptor(const UniqueFd& file) {
   return "/proc/self/fd/" + std::to_string(file.get());
 }
 
-/// hpcrun records nothing by which to tell builds apart, so its modules are taken on trust.
+/// Not all do: a signal handler's caller was interrupted, and hpcrun's second unwinder stores the
+/// return address itself.
+bool has_most_call_sites(const fnbounds::ElfFile& file, const std::vector<LinkAddr>& sites) {
+  const std::size_t found = std::count_if(sites.begin(), sites.end(), [&](LinkAddr site) {
+    return fnbounds::may_follow_call(file, LinkAddr{raw(site) + 1}) ||
+           fnbounds::may_follow_call(file, site);
+  });
+  return 4 * found >= 3 * sites.size();
+}
+
 bool is_same_build(const ModuleEntry& entry, const fnbounds::ElfFile& file,
                    const struct stat& status) {
   if (!entry.build_id.empty()) return file.build_id() == entry.build_id;
+  if (entry.saved_as.empty()) return has_most_call_sites(file, entry.call_sites);
   // The file may have a build id all the same, if the helper could not read it during the run.
-  return entry.saved_as.empty() || (static_cast<std::uint64_t>(status.st_size) == entry.size &&
-                                    modification_time(status) == entry.modified);
+  return static_cast<std::uint64_t>(status.st_size) == entry.size &&
+         modification_time(status) == entry.modified;
 }
 
 }  // namespace
@@ -52,7 +64,7 @@ void ModuleFiles::open_binary(const ModuleEntry& entry) {
   }
   if (!is_same_build(entry, *binary_, status)) {
     binary_.reset();
-    fault_ = "it was rebuilt since the run";
+    fault_ = "the file there now is another build";
   }
 }
 

@@ -8,6 +8,8 @@
 
 #include "fnbounds/analysis.hpp"
 #include "fnbounds/base/text.hpp"
+#include "output/format/reader.hpp"
+#include "output/format/writer.hpp"
 #include "output/names/resolver.hpp"
 #include "output/names/saved_names.hpp"
 #include "output/names/saver.hpp"
@@ -201,7 +203,8 @@ TEST_F(Naming, AnotherBuildIsNeverUsed) {
     shell("cc -O1 -g -DWORK=other_work1 \"$SOURCES/inlined.c\" -o app" + flags);
     messages_.clear();
     EXPECT_EQ(chain(), unnamed());
-    EXPECT_EQ(messages_, std::vector{"no names for " + app_ + ": it was rebuilt since the run"});
+    EXPECT_EQ(messages_,
+              std::vector{"no names for " + app_ + ": the file there now is another build"});
   }
 }
 
@@ -209,6 +212,23 @@ TEST_F(Naming, AModuleThatTheHelperFailedOnIsNamedFromItsUnchangedFile) {
   build("");
   entry_ = entry_for({.path = app_});
   EXPECT_EQ(chain(), kWholeChain);
+}
+
+TEST_F(Naming, ForHpcrunsFilesTheCallSitesTellAnotherBuild) {
+  build("");
+  const auto file = fnbounds::ElfFile::open(app_);
+  const LinkAddr main = file.find_symbol("main")->address;
+  const std::uint64_t call = raw(main) + file.bytes_at(main).find('\xE8');
+  Profile profile{.modules = {{.path = app_}},
+                  .nodes = {{.id = 1, .kind = NodeKind::kRoot},
+                            {.id = 2, .kind = NodeKind::kMain},
+                            {LinkAddr{call + 4}, 3, 1},
+                            {symbol_.address, 4, 2}}};
+  entry_ = parse_profile(encode_profile(profile), "").modules.at(0);
+  EXPECT_EQ(chain(), kWholeChain);
+  profile.nodes[2].address = LinkAddr{call + 1};
+  entry_ = parse_profile(encode_profile(profile), "").modules.at(0);
+  EXPECT_FALSE(chain().starts_with("hidden_work"));
 }
 
 TEST_F(Naming, SavedNamesAndLinesOutliveARebuild) {
