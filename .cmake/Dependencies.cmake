@@ -32,9 +32,6 @@ hpcsample_dependency(md PACKAGE Libmd HEADER sha2.h LIBRARIES md MODULE libmd
   DEBIAN libmd-dev SPACK libmd)
 hpcsample_dependency(iberty PACKAGE Libiberty HEADER libiberty/demangle.h LIBRARIES iberty
   DEBIAN libiberty-dev SPACK libiberty)
-hpcsample_dependency(asio PACKAGE Boost HEADER boost/asio.hpp DEBIAN libboost-dev SPACK boost
-  VERSION_IN boost/version.hpp VERSION_PATTERN "define BOOST_LIB_VERSION \"([0-9]+)_([0-9]+)"
-  AT_LEAST 1.74)
 hpcsample_dependency(json PACKAGE nlohmann_json HEADER nlohmann/json.hpp MODULE nlohmann_json
   DEBIAN nlohmann-json3-dev SPACK nlohmann-json
   VERSION_IN nlohmann/detail/abi_macros.hpp nlohmann/json.hpp
@@ -52,6 +49,4 @@ endif()
 if(HPCSAMPLE_LACKS_DEPENDENCY)
   message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu, ./quickstart installs them.")
 endif()
-target_link_libraries(dep::asio INTERFACE Threads::Threads)
-add_library(dep::unwind_generic ALIAS dep::unwind)
 list(JOIN HPCSAMPLE_DEPENDENCIES ", " HPCSAMPLE_BUILT_WITH)

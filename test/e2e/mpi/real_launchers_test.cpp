@@ -18,6 +18,7 @@ class RealLauncher : public testing::TestWithParam<std::string> {
 
   static std::string program(const std::string& name) { return name + "_" + GetParam(); }
   static Command target(const std::string& name) { return {target_path(program(name))}; }
+  static Command wrapper() { return {"sh", "-c", "\"$@\"; exit $?", "wrapper"}; }
 
   static Command launcher(int ranks) {
     return {"mpiexec." + GetParam(), "-n", std::to_string(ranks)};
@@ -65,6 +66,7 @@ class RealLauncher : public testing::TestWithParam<std::string> {
   static void expect_rank_0_apart(const Result& stacks) {
     EXPECT_EQ(stacks.exit_code, 0);
     EXPECT_EQ(stacks.err, "");
+    EXPECT_EQ(occurrences(stacks.out, "Main threads: ranks 0-3\n"), 1U) << stacks.out;
     for (const char* line : {"rank 0     waiting in MPI_Recv, from halo at hang.c:7",
                              "ranks 1-3  waiting in MPI_Barrier, from main at hang.c:18"}) {
       EXPECT_EQ(occurrences(stacks.out, line), 1U) << stacks.out;
@@ -84,8 +86,7 @@ TEST_P(RealLauncher, RanksUnderTheirOwnTracersShareADirectoryAndASummary) {
 }
 
 TEST_P(RealLauncher, RanksBelowOneTracerAreToldApartBehindAWrapperScript) {
-  const Command wrapper = {"sh", "-c", "\"$@\"; exit $?", "wrapper"};
-  const Result run = cluster->run(profiler() + launcher(2) + wrapper + target("unequal"));
+  const Result run = cluster->run(profiler() + launcher(2) + wrapper() + target("unequal"));
   ASSERT_EQ(run.exit_code, 0) << run.err;
   expect_each_rank_has_its_work();
   const std::string of_rank_0 = Folded::of(out, {"--rank", "0"}).text();
@@ -115,7 +116,7 @@ TEST_P(RealLauncher, UnselectedRanksRunUntracedAndTheFirstSelectedOneReports) {
 }
 
 TEST_P(RealLauncher, StacksSetsTheStuckRankApartAndLeavesNoFiles) {
-  expect_rank_0_apart(stacks_of_hung_job(launcher(4), {}));
+  expect_rank_0_apart(stacks_of_hung_job(launcher(4) + wrapper(), {}));
   EXPECT_TRUE(std::filesystem::is_empty(cluster->folder().path()));
 }
 

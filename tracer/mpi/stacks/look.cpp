@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "fnbounds/base/text.hpp"
@@ -27,9 +29,11 @@ void add_family(Subjects& subjects, pid_t top, std::optional<int> rank) {
 
 /// A script that only waits for the real rank says nothing about it.
 bool is_wrapper(const tracer::ThreadSnapshot& thread) {
-  const bool waits_for_child = thread.waiting_in == "wait4" || thread.waiting_in == "waitid" ||
-                               thread.waiting_in == "rt_sigsuspend";
-  return waits_for_child && !tracer::list_children(thread.process).empty();
+  constexpr std::array<std::string_view, 8> kWrappers = {"sh",   "bash", "dash", "ksh",
+                                                         "tcsh", "zsh",  "time", "timeout"};
+  if (thread.waiting_in != "wait4" && thread.waiting_in != "rt_sigsuspend") return false;
+  const std::string program = tracer::read_executable(thread.process);
+  return std::find(kWrappers.begin(), kWrappers.end(), base_name(program)) != kWrappers.end();
 }
 
 class FrameNamer {
@@ -80,14 +84,12 @@ std::vector<StackGroup> look_at(const RankByPid& ranks, const std::vector<pid_t>
   const std::string host = printable(this_host_name());
   std::vector<StackGroup> groups;
   for (const tracer::ThreadSnapshot& thread : snapshot.threads) {
-    StackGroup group{.threads = {{host, thread.process, thread.thread, subjects[thread.process]}},
-                     .main_threads = thread.thread == thread.process,
-                     .whole = thread.path.end == WalkEnd::kBase,
-                     .frames = namer.name(thread.path),
-                     .system_call = std::string(thread.waiting_in)};
-    const bool is_script = ranks.contains(thread.process) && is_wrapper(thread) &&
-                           tracer::read_executable(thread.process).ends_with("sh");
-    if (!is_script) groups.push_back(std::move(group));
+    if (!ranks.empty() && is_wrapper(thread)) continue;
+    groups.push_back({.threads = {{host, thread.process, thread.thread, subjects[thread.process]}},
+                      .main_threads = thread.thread == thread.process,
+                      .whole = thread.path.end == WalkEnd::kBase,
+                      .frames = namer.name(thread.path),
+                      .system_call = std::string(thread.waiting_in)});
   }
   return groups;
 }

@@ -39,7 +39,9 @@ void keep_essentials(StackGroup& group) {
     frames.erase(call + 1, frames.end());
     group.system_call.clear();
   }
-  const auto first = std::find_if_not(frames.begin(), frames.end(), is_start_up);
+  // A stripped program's _start has no name.
+  const int entry = frames.size() > 1 && frames[1].function == "__libc_start_main" ? 1 : 0;
+  const auto first = std::find_if_not(frames.begin() + entry, frames.end(), is_start_up);
   if (group.whole && first != frames.end()) frames.erase(frames.begin(), first);
 }
 
