@@ -189,7 +189,7 @@ void Lane::tick() {
   sampler_.clear_ended_backlogs(false);
 
   if (all_dozing && crowd > 0) pace_.postpone_to(tick.began + kDormantInterval);
-  if (pace_.is_slowed()) run_.rate_was_lowered = true;
+  if (pace_.was_slowed()) run_.rate_was_lowered = true;
   crowd_ = crowd;
   if (travellers_expected_ == 0) served_cpu_ = station_.served_cpu(tick.began);
 }

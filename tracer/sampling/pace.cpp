@@ -11,6 +11,9 @@ constexpr int kTicksJudged = 4;
 constexpr std::chrono::milliseconds kLongestUnjudged{30};
 /// Waking for a tick costs a good part of this, whether or not a thread is held.
 constexpr Nanos kShortestPeriod = std::chrono::microseconds(50);
+/// What stopping and resuming cost the target's own thread.
+constexpr Nanos kTargetsShare = std::chrono::microseconds(15);
+constexpr std::chrono::milliseconds kLeastSlowingTold{100};
 /// Even at a rate that the user named, the program has to get somewhere.
 constexpr double kHighestOverhead = 0.5;
 /// The first walks through new code are dear. Cheap stretches save up for them, up to this long.
@@ -24,6 +27,7 @@ Pace::Pace(const TimerOptions& timers, Clock::time_point now)
       random_(static_cast<std::uint32_t>(now.time_since_epoch().count())),
       period_(std::max(timers.period, kShortestPeriod)),
       due_(now + jitter(period_)),
+      started_(now),
       last_(now),
       judged_(now),
       savings_(allowance(kLongestSaving)) {}
@@ -36,9 +40,14 @@ Nanos Pace::jitter(Nanos longest) {
   return Nanos(std::uniform_int_distribution<Nanos::rep>(0, longest.count())(random_));
 }
 
+bool Pace::was_slowed() const {
+  return skipped_ > std::max<Nanos>(kLeastSlowingTold, (last_ - started_) / 20);
+}
+
 Tick Pace::begin_tick(Clock::time_point now) {
   if (++ticks_ == kTicksJudged || now - judged_ > kLongestUnjudged) govern(now);
   const Tick tick{due_, now, now - std::exchange(last_, now), period_};
+  skipped_ += period_ - timers_.period;
   const Nanos interval = period_ / 2 + jitter(period_);
   // Counting from the due time keeps the rate; after a long delay there is nothing to catch up.
   due_ = due_ + interval > now + period_ / 4 ? due_ + interval : now + interval;
@@ -48,7 +57,8 @@ Tick Pace::begin_tick(Clock::time_point now) {
 void Pace::govern(Clock::time_point now) {
   // On a crowded machine a thread is also held while we wait for a CPU, which is not our cost.
   const Nanos own_cpu = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(own_cpu_);
-  const Nanos spent = std::min(held_, 2 * (own_cpu - std::exchange(own_cpu_, own_cpu)));
+  const Nanos spent =
+      std::min(held_, own_cpu - std::exchange(own_cpu_, own_cpu) + ticks_ * kTargetsShare);
   const Nanos latest = spent / std::exchange(ticks_, 0);
   held_ = {};
   cost_ = (cost_ + latest) / 2;

@@ -23,7 +23,8 @@ class Pace {
 
   [[nodiscard]] Clock::time_point due() const { return due_; }
   [[nodiscard]] Nanos period() const { return period_; }
-  [[nodiscard]] bool is_slowed() const { return period_ > timers_.period * 5 / 4; }
+  /// Whether slowing down has cost enough samples to tell the user.
+  [[nodiscard]] bool was_slowed() const;
 
   /// Starts the round that is due and draws the time of the next.
   Tick begin_tick(Clock::time_point now);
@@ -41,6 +42,7 @@ class Pace {
   std::minstd_rand random_;
   Nanos period_;
   Clock::time_point due_;
+  Clock::time_point started_;
   Clock::time_point last_;
   Clock::time_point judged_;
   Nanos savings_;
@@ -48,6 +50,7 @@ class Pace {
   Nanos held_{};
   Nanos own_cpu_{};
   Nanos cost_{};
+  Nanos skipped_{};
 };
 
 }  // namespace hpcsample::tracer
