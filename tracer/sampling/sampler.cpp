@@ -205,8 +205,9 @@ void Sampler::look_at_sleeper(Task& task, const Tick& tick, const Activity& acti
   Sleep sleep{activity, name, {since, Clock::now()}, task.schedule.turns};
   if (task.sleep && task.sleep->turns == sleep.turns) sleep.began = task.sleep->began;
   const WaitKind kind = wait_kind(activity.call);
-  if (kind == WaitKind::kFragile || kind == WaitKind::kDescriptor)
+  if (kind == WaitKind::kFragile || kind == WaitKind::kDescriptor) {
     sleep.number = task.probe.sleeps();
+  }
 
   // The stack of a call under repair was taken when it was cut.
   const bool walks = takes_sleeping_stacks(task) && !back_asleep && !task.repair.active();
@@ -297,8 +298,9 @@ Nanos Sampler::record(Task& task, const Sighting& sighting) {
 }
 
 CallHistory Sampler::history(const Task& task, const Registers& registers, bool woken_early) {
-  if (!task.sleep || task.sleep->number == 0 || task.sleep->where.call != registers.call())
+  if (!task.sleep || task.sleep->number == 0 || task.sleep->where.call != registers.call()) {
     return {};
+  }
   const std::optional<TaskStatus> status = read_status(task.tid);
   // The stop that it is in now counts as one more sleep.
   if (!status || status->sleeps != task.sleep->number + 1) return {};
