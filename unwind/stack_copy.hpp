@@ -16,8 +16,8 @@ class StackCopy final : public Memory {
   };
 
   StackCopy() = default;
-  StackCopy(const StackCopy& other) : Memory(), pieces_(other.pieces_) {}
-  StackCopy& operator=(const StackCopy&) = delete;
+  /// A copy's window would point into the original.
+  StackCopy(StackCopy&&) = default;
 
   void add(std::uint64_t address, std::string bytes) {
     show(0, {});

@@ -13,7 +13,20 @@
 namespace hpcsample::tracer {
 namespace {
 
+std::vector<fnbounds::Segment> loaded_segments(std::string_view first_page) {
+  const auto header = fnbounds::load<Elf64_Ehdr>(first_page).value_or(Elf64_Ehdr{});
+  std::vector<fnbounds::Segment> segments;
+  for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
+    const auto entry =
+        fnbounds::load<Elf64_Phdr>(first_page, header.e_phoff + i * sizeof(Elf64_Phdr));
+    if (!entry || entry->p_type != PT_LOAD) continue;
+    segments.push_back({entry->p_vaddr, entry->p_offset, entry->p_filesz, entry->p_flags});
+  }
+  return segments;
+}
+
 void adopt(KnownModule& module, fnbounds::Analysis analysis, unwind::Module::ReadFile read) {
+  module.segments = analysis.segments;
   module.description.build_id = analysis.build_id;
   module.description.functions = analysis.functions;
   for (std::size_t at = 0; at < analysis.build_id.size(); at += 2) {
@@ -88,9 +101,9 @@ KnownModule::Stage ModuleRegistry::load_file(KnownModule& module, ModuleAnalyser
     return KnownModule::Stage::kUnavailable;
   }
   // Some JIT compilers map their code twice, from a file that has no format.
-  const std::string header = read_at(file->get(), 0, sizeof(Elf64_Ehdr));
+  const std::string header = read_at(file->get(), 0, 4096);
   if (!header.starts_with(ELFMAG)) return KnownModule::Stage::kNotElf;
-  module.absolute = fnbounds::load<Elf64_Ehdr>(header).value_or(Elf64_Ehdr{}).e_type == ET_EXEC;
+  module.segments = loaded_segments(header);
   if (module.handle) module.description.file = file;
 
   auto analysis = analyser.analyse(file->get(), module.applied_bias, module.description.path);

@@ -147,16 +147,12 @@ unwind::CodeRegion ModuleRegistry::region(const MappedCode& code) {
   region.id = module.description.id;
   if (stage == Stage::kGenerated || stage == Stage::kNotElf) return region;
 
-  region.kind = Kind::kUnavailable;
-  region.bias = {module.absolute ? 0 : extent.start - extent.offset};
-  if (stage != Stage::kReady) return region;
-  if (const auto bias =
-          fnbounds::load_bias(module.rules->analysis().segments, RuntimeAddr{extent.start},
-                              extent.size(), extent.offset)) {
-    region.kind = Kind::kModule;
-    region.bias = *bias;
-    region.module = module.rules.get();
-  }
+  const auto bias =
+      fnbounds::load_bias(module.segments, RuntimeAddr{extent.start}, extent.size(), extent.offset);
+  if (!bias) return {.start = region.start, .size = region.size, .kind = Kind::kUnavailable};
+  region.bias = *bias;
+  region.module = module.rules.get();
+  region.kind = stage == Stage::kReady ? Kind::kModule : Kind::kUnavailable;
   return region;
 }
 

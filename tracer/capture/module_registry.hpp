@@ -37,8 +37,9 @@ struct KnownModule {
   std::atomic<Stage> stage = Stage::kLocated;
   fnbounds::ModuleDescription description;
   std::unique_ptr<unwind::Module> rules;
-  std::string build_id;   ///< Its bytes.
-  bool absolute = false;  ///< Linked to run at a fixed address.
+  std::string build_id;  ///< Its bytes.
+  /// Read here too, so that addresses are right even if the helper fails on this file.
+  std::vector<fnbounds::Segment> segments;
 
   UniqueFd handle;  ///< Empty past the budget of descriptors; `route` serves then.
   std::string route;

@@ -100,6 +100,15 @@ TEST_F(Helper, ThatDiesOnEveryFileIsRestartedThreeTimesAndReportedOnce) {
   EXPECT_GT(folded.under("<partial call paths>"), 0);
 }
 
+TEST_F(Helper, ThatFailsOnAFileLeavesItsLeavesRightlyNamed) {
+  if (!have_program("ld.lld")) GTEST_SKIP() << "lld is not installed";
+  // Under lld, addresses differ from file offsets.
+  const Folded folded =
+      profile({build("chain.c", {"-static", "-pthread", "-fuse-ld=lld"})},
+              {"HPCRUN_FNBOUNDS_CMD=" + script(greet_ + "head -c 8 > /dev/null")});
+  EXPECT_GT(folded.under("<partial call paths>;burn"), 0) << folded.text();
+}
+
 TEST_F(Helper, ThatHangsOnceIsReplacedAndTheOtherFilesAreUnwound) {
   // The first helper hangs on whichever file comes first. The last program shares none.
   const std::string helper = script("if mkdir $0.hung 2> /dev/null; then " + greet_ +
