@@ -101,9 +101,8 @@ class Discovery {
     for (int rank = 0; rank < *job_.size; ++rank) {
       const auto& [host, pid] = table.ranks[rank];
       const auto seen = visible.find(pid);
-      if (seen != visible.end() && seen->second == rank) {
-        here.ranks[pid] = rank;
-      } else if (!is_this_host(host)) {
+      const bool is_visible = seen != visible.end() && seen->second == rank;
+      if (!is_visible && !is_this_host(host)) {
         parts_[host].ranks[pid] = rank;
       } else if (is_or_descends_from(pid, launcher) || !tracer::read_status(pid) ||
                  Environment(tracer::read_environment(pid)).rank() == rank) {
