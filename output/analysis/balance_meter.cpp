@@ -6,39 +6,64 @@
 namespace hpcsample::report {
 
 void Team::add(int number, const Share& share) {
-  Member& member = members_.emplace_back(Member{number, share.split});
+  constexpr std::size_t kMostPending = 1 << 18;
+  Member& member = balance_.members.emplace_back(Member{number, share.split});
   double longest_wait = 0;
   for (const Share::Entry& entry : share.entries()) {
-    if (entry.waiting && entry.value > longest_wait) {
-      longest_wait = entry.value;
-      member.main_wait = entry.function;
-    }
-    if (entry.slot() >= positions_.size()) positions_.resize(2 * entry.slot() + 2);
-    std::uint32_t& position = positions_[entry.slot()];
-    if (position == 0) {
-      tallies_.push_back({{entry.function, entry.waiting, entry.value}, entry.slot()});
-      position = tallies_.size();
-    }
-    Tally& tally = tallies_[position - 1];
-    ++tally.members;
-    tally.spread.mean += entry.value;  // A sum, until finish().
-    tally.spread.min = std::min(tally.spread.min, entry.value);
-    if (entry.value > tally.spread.max) {
-      tally.spread.max = entry.value;
-      tally.spread.max_member = number;
-    }
+    if (!entry.waiting || entry.value <= longest_wait) continue;
+    longest_wait = entry.value;
+    member.main_wait = entry.function;
+  }
+  pending_.insert(pending_.end(), share.entries().begin(), share.entries().end());
+  pending_ends_.push_back(pending_.size());
+  if (pending_.size() > kMostPending) tally_pending();
+}
+
+void Team::tally_pending() {
+  auto member = balance_.members.end() - pending_ends_.size();
+  std::size_t next = 0;
+  for (const std::size_t end : pending_ends_) {
+    for (; next < end; ++next) tally(member->number, pending_[next]);
+    ++member;
+  }
+  pending_.clear();
+  pending_ends_.clear();
+}
+
+void Team::tally(int member, const Share::Entry& entry) {
+  if (entry.slot() >= positions_.size()) positions_.resize(2 * entry.slot() + 2);
+  std::uint32_t& position = positions_[entry.slot()];
+  if (position == 0) {
+    tallies_.push_back({{entry.function, entry.waiting, entry.value}, entry.slot()});
+    position = tallies_.size();
+  }
+  ++tallies_[position - 1].members;
+  Spread& spread = tallies_[position - 1].spread;
+  spread.mean += entry.value;  // A sum, until finish().
+  spread.min = std::min(spread.min, entry.value);
+  if (entry.value > spread.max) {
+    spread.max = entry.value;
+    spread.max_member = member;
   }
 }
 
-Balance Team::finish() {
-  Balance balance{.members = std::exchange(members_, {})};
-  for (Tally& tally : tallies_) {
-    positions_[tally.slot] = 0;
-    tally.spread.mean /= balance.members.size();
-    if (tally.members < balance.members.size()) tally.spread.min = 0;
-    balance.spreads.push_back(tally.spread);
-  }
+void Team::clear() {
+  for (const Tally& each : tallies_) positions_[each.slot] = 0;
   tallies_.clear();
+  pending_.clear();
+  pending_ends_.clear();
+  balance_ = {};
+}
+
+Balance Team::finish() {
+  tally_pending();
+  Balance balance = std::exchange(balance_, {});
+  for (Tally& each : tallies_) {
+    each.spread.mean /= balance.members.size();
+    if (each.members < balance.members.size()) each.spread.min = 0;
+    balance.spreads.push_back(each.spread);
+  }
+  clear();
   if (balance.members.size() < 2) return {};
   std::sort(balance.members.begin(), balance.members.end(),
             [](const Member& left, const Member& right) { return left.number < right.number; });
@@ -82,12 +107,14 @@ void BalanceMeter::end_process() {
   if (first_thread_ && has_others_ && takes_part(first_share_)) {
     threads_.add(static_cast<int>(*first_thread_), first_share_);
   }
-  Balance balance = threads_.finish();
-  if (!balance.empty()) {
+  if (threads_.size() > 1) {
     ++threaded_processes_;
-    balance.process = process_;
-    if (balance.gain() >= worst_threads_.gain()) worst_threads_ = std::move(balance);
+    if (worst_threads_.empty() || threads_.gain() > worst_threads_.gain()) {
+      worst_threads_ = threads_.finish();
+      worst_threads_.process = process_;
+    }
   }
+  threads_.clear();
   first_thread_.reset();
   first_share_.clear();
   most_work_ = 0;

@@ -8,12 +8,15 @@
 
 namespace hpcsample::report {
 
-/// Gathers a Balance from its members' shares, keeping none of them.
+/// Gathers a Balance from its members' shares, in bounded memory.
 class Team {
  public:
   void add(int number, const Share& share);
-  /// Leaves the team empty.
+  [[nodiscard]] std::size_t size() const { return balance_.members.size(); }
+  [[nodiscard]] double gain() const { return balance_.gain(); }
+  /// Both leave the team empty.
   Balance finish();
+  void clear();
 
  private:
   struct Tally {
@@ -22,7 +25,13 @@ class Team {
     std::size_t members = 0;
   };
 
-  std::vector<Member> members_;
+  void tally_pending();
+  void tally(int member, const Share::Entry& entry);
+
+  Balance balance_;
+  /// Most processes' teams are cleared unseen, so their entries wait here until there are many.
+  std::vector<Share::Entry> pending_;
+  std::vector<std::size_t> pending_ends_;  ///< For each of the last members, where its entries end.
   std::vector<Tally> tallies_;
   std::vector<std::uint32_t> positions_;  ///< By Share slot: one more than the index of the tally.
 };

@@ -22,6 +22,13 @@ class CallTree {
 
   /// Finds or adds it.
   Node child(Node parent, SiteId site);
+  /// Hints that child() and add() will soon be called so.
+  void prefetch_child(Node parent, SiteId site) const {
+    children_.prefetch(pair_key(parent, raw(site)));
+  }
+  void prefetch_values(Node node) const {
+    for (const std::vector<double>& values : self_) __builtin_prefetch(&values[node]);
+  }
   void add_metric();
   void add(Node node, std::size_t metric, double value) { self_[metric][node] += value; }
   void add_wait(Node node, TextId call, double seconds) { waits_[{node, call}] += seconds; }

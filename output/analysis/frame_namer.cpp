@@ -6,11 +6,16 @@
 
 namespace hpcsample::report {
 
+namespace {
+
+enum FixedRange : std::uint8_t { kHiddenRange, kPartialRange, kUnknownRange };
+
+}  // namespace
+
 FrameNamer::FrameNamer(output::NameResolver& resolver, NameTable& names)
-    : resolver_(resolver),
-      names_(names),
-      partial_(add_placeholder(kPartialPaths)),
-      unknown_(add_placeholder("<unknown code>")) {}
+    : resolver_(resolver), names_(names) {
+  ranges_ = {{}, add_placeholder(kPartialPaths), add_placeholder("<unknown code>")};
+}
 
 void FrameNamer::begin_profile(const std::string& directory, const output::Profile& profile) {
   if (&directory == directory_ && profile.modules == load_map_) return;
@@ -19,19 +24,39 @@ void FrameNamer::begin_profile(const std::string& directory, const output::Profi
   loaded_.assign(load_map_.size(), nullptr);
 }
 
-SiteRange FrameNamer::name(const output::ProfileNode& node) {
-  if (node.kind == output::NodeKind::kPartial) return partial_;
-  if (node.kind == output::NodeKind::kUnknown) return unknown_;
-  if (node.kind != output::NodeKind::kFrame) return {};
+void FrameNamer::name(const std::vector<output::ProfileNode>& nodes,
+                      std::vector<SiteRange>& ranges) {
+  // Each pass's cache misses overlap, where one loop would meet them in turn.
+  constexpr std::size_t kAhead = 12;
+  ranges.resize(nodes.size());
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (index + kAhead < nodes.size() && nodes[index + kAhead].kind == output::NodeKind::kFrame) {
+      const output::ProfileNode& later = nodes[index + kAhead];
+      module_at(later.module).range_by_address.prefetch(raw(later.address));
+    }
+    ranges[index].first = range_index(nodes[index]);
+  }
+  for (SiteRange& range : ranges) {
+    range = ranges_[range.first];
+    __builtin_prefetch(&sites_[range.first]);
+    __builtin_prefetch(&functions_[range.first]);
+  }
+}
+
+std::uint32_t FrameNamer::range_index(const output::ProfileNode& node) {
+  if (node.kind == output::NodeKind::kPartial) return kPartialRange;
+  if (node.kind == output::NodeKind::kUnknown) return kUnknownRange;
+  if (node.kind != output::NodeKind::kFrame) return kHiddenRange;
   Module& module = module_at(node.module);
   const auto [index, added] =
       module.range_by_address.find_or_add(raw(node.address), ranges_.size());
   if (added) ranges_.push_back(resolve(module, node.address));
-  return ranges_[index];
+  return index;
 }
 
 SiteRange FrameNamer::add_placeholder(std::string_view name) {
   sites_.push_back(names_.add_placeholder(name));
+  functions_.push_back(names_[sites_.back()].function);
   return {static_cast<std::uint32_t>(sites_.size() - 1), 1};
 }
 
@@ -61,6 +86,7 @@ SiteRange FrameNamer::resolve(const Module& module, LinkAddr address) {
          .file = source.file,
          .role = role_of(frame.function, names_[module.label], module.holds_libc)});
     sites_.push_back(names_.add_site(function, range.count > 0, source));
+    functions_.push_back(function);
     ++range.count;
   }
   return range;

@@ -26,10 +26,13 @@ class FrameNamer {
   /// Both must live until the next call.
   void begin_profile(const std::string& directory, const output::Profile& profile);
 
-  /// The real function, then those inlined into it. Empty for a node that reports do not show.
-  SiteRange name(const output::ProfileNode& node);
+  /// For each node the real function, then those inlined into it; none if reports do not show it.
+  void name(const std::vector<output::ProfileNode>& nodes, std::vector<SiteRange>& ranges);
   [[nodiscard]] std::span<const SiteId> sites(SiteRange range) const {
     return std::span(sites_).subspan(range.first, range.count);
+  }
+  [[nodiscard]] std::span<const FunctionId> functions(SiteRange range) const {
+    return std::span(functions_).subspan(range.first, range.count);
   }
 
  private:
@@ -40,6 +43,7 @@ class FrameNamer {
     KeyIndex range_by_address;
   };
 
+  std::uint32_t range_index(const output::ProfileNode& node);
   SiteRange add_placeholder(std::string_view name);
   Module& module_at(std::size_t index);
   SiteRange resolve(const Module& module, LinkAddr address);
@@ -47,9 +51,8 @@ class FrameNamer {
   output::NameResolver& resolver_;
   NameTable& names_;
   std::vector<SiteId> sites_;
+  std::vector<FunctionId> functions_;  ///< Those of `sites_`, kept close for the hot loops.
   std::vector<SiteRange> ranges_;
-  SiteRange partial_;
-  SiteRange unknown_;
   std::unordered_map<const output::ModuleNames*, Module> modules_;
 
   const std::string* directory_ = nullptr;

@@ -31,7 +31,7 @@ std::vector<bool> find_wrappers(const Dataset& data, const Balance& balance, std
   const std::vector<double> inclusive = tree.inclusive(metric);
   std::vector<std::uint32_t> depths(tree.size());
   std::vector<std::uint32_t> least_depths(names.function_count(), UINT32_MAX);
-  std::unordered_map<std::uint64_t, double> calls;
+  std::unordered_map<std::uint64_t, double> calls(tree.size());
   for (Node node = 1; node < tree.size(); ++node) {
     const FunctionId callee = names[tree.site(node)].function;
     const Node parent = tree.parent(node);

@@ -1,5 +1,7 @@
 #include "output/analysis/placed_profile.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace hpcsample::report {
@@ -15,26 +17,56 @@ Placer::Placer(FrameNamer& namer, NameTable& names, CallTree& tree, Focus focus)
 const PlacedProfile& Placer::place(const output::Profile& profile, bool under_launcher) {
   const std::size_t count = profile.nodes.size();
   placed_.parents.resize(count);
-  placed_.sites.resize(count);
-  placed_.places.resize(count);
-  placed_.activities.resize(count);
-  positions_.resize(count);
-  const Node top = under_launcher ? descend(kRoot, names_.add_placeholder(kLauncherPaths)) : kRoot;
-  for (std::size_t index = 0; index < count; ++index) {
-    const output::ProfileNode& node = profile.nodes[index];
-    const SiteRange sites = namer_.name(node);
-    Node position = index == 0 ? top : positions_[node.parent];
-    for (const SiteId site : namer_.sites(sites)) position = descend(position, site);
-    positions_[index] = position;
+  for (std::size_t node = 0; node < count; ++node)
+    placed_.parents[node] = profile.nodes[node].parent;
+  namer_.name(profile.nodes, placed_.sites);
+  find_positions(under_launcher ? descend(kRoot, names_.add_placeholder(kLauncherPaths)) : kRoot);
 
-    const Node place = sites.count == 0 ? descend(position, not_sampled_) : position;
-    placed_.parents[index] = node.parent;
-    placed_.sites[index] = sites;
-    placed_.places[index] = facts_[place].in_focus ? place : kNoNode;
-    placed_.activities[index] = facts_[place].activity;
+  placed_.activities.resize(count);
+  for (std::size_t node = 0; node < count; ++node) {
+    Node& place = placed_.places[node];
+    if (placed_.sites[node].count == 0) place = descend(place, not_sampled_);
+    tree_.prefetch_values(place);
+    placed_.activities[node] = facts_[place].activity;
+    if (!facts_[place].in_focus) place = kNoNode;
   }
   apply_system_calls(profile);
   return placed_;
+}
+
+/// Goes level by level: the look-ups of one level do not wait for each other, so their cache misses
+/// overlap.
+void Placer::find_positions(Node top) {
+  constexpr std::size_t kAhead = 12;
+  std::vector<Node>& positions = placed_.places;
+  positions.assign(placed_.parents.size(), kNoNode);
+  if (positions.empty()) return;
+  positions[kRoot] = top;
+  sort_by_depth();
+  for (std::size_t turn = 1; turn < by_depth_.size(); ++turn) {
+    const Node later = by_depth_[std::min(turn + kAhead, by_depth_.size() - 1)];
+    if (placed_.sites[later].count > 0) {
+      tree_.prefetch_child(positions[placed_.parents[later]],
+                           namer_.sites(placed_.sites[later]).front());
+    }
+    const Node node = by_depth_[turn];
+    Node position = positions[placed_.parents[node]];
+    for (const SiteId site : namer_.sites(placed_.sites[node])) position = descend(position, site);
+    positions[node] = position;
+  }
+}
+
+void Placer::sort_by_depth() {
+  const std::size_t count = placed_.parents.size();
+  std::vector<std::uint32_t> depths(count);
+  std::vector<std::uint32_t> starts(count + 1);
+  for (Node node = 0; node < count; ++node) {
+    if (node != kRoot) depths[node] = depths[placed_.parents[node]] + 1;
+    ++starts[depths[node] + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  by_depth_.resize(count);
+  for (Node node = 0; node < count; ++node) by_depth_[starts[depths[node]]++] = node;
 }
 
 Node Placer::descend(Node parent, SiteId site) {

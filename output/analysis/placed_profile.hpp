@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "output/analysis/call_tree.hpp"
@@ -33,6 +34,8 @@ class Placer {
     bool in_focus = false;
   };
 
+  void find_positions(Node top);
+  void sort_by_depth();
   Node descend(Node parent, SiteId site);
   bool matches_focus(FunctionId function);
   void apply_system_calls(const output::Profile& profile);
@@ -44,7 +47,7 @@ class Placer {
   SiteId not_sampled_;
   std::vector<NodeFacts> facts_;              ///< By node of the merged tree.
   std::vector<std::optional<bool>> matches_;  ///< By function.
-  std::vector<Node> positions_;               ///< By node of the profile: its children's parent.
+  std::vector<Node> by_depth_;                ///< The profile's nodes.
   PlacedProfile placed_;
 };
 

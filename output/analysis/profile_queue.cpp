@@ -9,7 +9,7 @@ namespace hpcsample::report {
 
 ProfileQueue::ProfileQueue(std::span<const ProfileFile> files) : files_(files) {
   const std::size_t count = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
-  window_.resize(4 * count);
+  window_.resize(8 * count);
   try {
     while (readers_.size() < std::min(count, files.size() / 2)) {
       readers_.emplace_back([this] { read_ahead(); });
@@ -32,8 +32,9 @@ output::Profile ProfileQueue::take() {
   std::unique_lock lock(mutex_);
   ready_.wait(lock, [this] { return started_ > taken_; });
   std::future<output::Profile> result = std::move(window_[taken_++ % window_.size()]);
+  const bool half_empty = 2 * (started_ - taken_) <= window_.size();
   lock.unlock();
-  room_.notify_one();
+  if (half_empty) room_.notify_all();  // Waking a reader for each file costs as much as reading it.
   return result.get();
 }
 

@@ -32,7 +32,7 @@ void ShareMeter::begin_profile(const PlacedProfile& placed) {
   shape_.link(placed.parents);
   const auto for_working_functions = [&](Node node, auto visit) {
     if (is_waiting(placed.activities[node])) return;
-    for (const SiteId site : namer_.sites(placed.sites[node])) visit(names_[site].function);
+    for (const FunctionId function : namer_.functions(placed.sites[node])) visit(function);
   };
   shape_.walk(
       [&](Node node) {
@@ -67,11 +67,11 @@ const Share& ShareMeter::measure(const std::vector<double>& self) {
 }
 
 FunctionId ShareMeter::waiting_call(Node node) const {
-  const std::span<const SiteId> sites = namer_.sites(placed_->sites[node]);
-  for (const SiteId site : sites) {
-    if (is_waiting(names_[names_[site].function].role.activity)) return names_[site].function;
+  const std::span<const FunctionId> functions = namer_.functions(placed_->sites[node]);
+  for (const FunctionId function : functions) {
+    if (is_waiting(names_[function].role.activity)) return function;
   }
-  return names_[sites.front()].function;
+  return functions.front();
 }
 
 }  // namespace hpcsample::report

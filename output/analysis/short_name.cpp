@@ -43,7 +43,7 @@ std::string collapsed(std::string_view name, char open, char close, int levels) 
   return depth == 0 ? result : std::string(name);
 }
 
-std::string without_all(std::string text, std::string_view part) {
+std::string without_all(const std::string& text, std::string_view part) {
   std::string result;
   std::size_t done = 0;
   for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, done)) {

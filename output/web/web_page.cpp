@@ -18,7 +18,7 @@ constexpr std::string_view kPageTemplate =
     ;
 constexpr std::string_view kDataMarker = "{\"data\": \"goes here\"}";
 
-constexpr std::size_t kTreeBytes = 9'000'000;
+constexpr std::size_t kTreeBytes = 4'000'000;
 constexpr std::size_t kMostListRows = 1000;
 constexpr std::uint32_t kContextLines = 4;
 
