@@ -69,7 +69,7 @@ StepFailure Walk::follow_frame_pointer(const Cursor& callee, Cursor& caller) {
 }
 
 StepFailure Walk::follow_stack_switch(const Cursor& callee, Cursor& caller) {
-  if (!callee.is_return || !callee.registers.has(kFp)) return WalkEnd::kMissingRegister;
+  if (!callee.registers.has(kFp)) return WalkEnd::kMissingRegister;
   const std::uint64_t pointer = callee.registers.value[kFp];
   // The frame pointer is the function's own, with the return address above it, or its caller's,
   // with the return address at the far end of that caller's frame.
@@ -86,13 +86,18 @@ StepFailure Walk::follow_stack_switch(const Cursor& callee, Cursor& caller) {
       return std::nullopt;
     }
   }
-  return WalkEnd::kNoRule;
+  // Without a switch, as when a signal handler reads the clock, the frame pointer is near.
+  const bool same_stack = pointer - callee.registers.sp() < kMaxCallerFrame;
+  const Rule& rule = *callee.site.rule;
+  if (same_stack && rule.kind == Rule::Kind::kStep) return follow(rule, callee, caller);
+  return WalkEnd::kUnreadableStack;
 }
 
 bool Walk::scan(const Cursor& callee, WalkEnd failure) {
   // Where a rule was known and led nowhere, the stack is damaged: a scan would only hide that.
   const bool lacks_register = failure == WalkEnd::kMissingRegister;
-  if (scanning_ || (lacks_register ? !options_.last_resort : failure != WalkEnd::kNoRule)) {
+  if (scanning_ || callee.site.switches_stack ||
+      (lacks_register ? !options_.last_resort : failure != WalkEnd::kNoRule)) {
     return false;
   }
   scanning_ = true;

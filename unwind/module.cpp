@@ -150,7 +150,7 @@ void Module::apply_go_conventions(CodeAddress address, std::string_view function
     site.from_cfi = false;
     return;
   }
-  site.switches_stack = role == GoRole::kSwitchesStack;
+  site.switches_stack = role == GoRole::kSwitchesStack && address.is_return;
   if (rule.kind != Rule::Kind::kStep) return;
   rule.interrupts = rule.interrupts || role == GoRole::kInjected;
   rule.forks_thread = function.starts_with("runtime.clone");

@@ -72,7 +72,8 @@ inline StepFailure Walk::step(const Cursor& callee, Cursor& caller) {
     return follow_frame_pointer(callee, caller);
   }
   const Rule& rule = *callee.site.rule;
-  if (callee.site.switches_stack && !follow_stack_switch(callee, caller)) return std::nullopt;
+  // The rule would read whatever an earlier call left on the new stack.
+  if (callee.site.switches_stack) return follow_stack_switch(callee, caller);
   if (rule.forks_thread && callee.registers.has(kResult) && callee.registers.value[kResult] == 0) {
     return WalkEnd::kBase;
   }

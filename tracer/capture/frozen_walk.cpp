@@ -96,9 +96,10 @@ void FrozenWalk::capture(ProcessImage& image, pid_t task, std::uint64_t reached)
   if (options_.leaf_only) return;
   copier.copy_stack(registers_.sp());
   copier.copy_stack(reached);
-  // Go's runtime leaves a goroutine's stack with only the frame pointer to show for it.
+  // Go's runtime leaves a goroutine's stack with only the chain of frame pointers to show for it.
   constexpr std::uint64_t kCallerFrame = 2048;
-  const std::uint64_t frame = registers_.value[unwind::kFp];
+  std::uint64_t frame = registers_.value[unwind::kFp];
+  for (int links = 0; links < 1000 && stack_.read(frame, frame);) ++links;
   if (frame % 8 == 0) copier.copy_stack(frame, kCallerFrame);
 }
 
