@@ -60,6 +60,8 @@ std::vector<std::string> list_profiles(const std::string& directory) {
       paths.push_back(prefix + entry->d_name);
   }
   std::sort(paths.begin(), paths.end());
+  // A running job replaces files meanwhile, and some file systems then list them twice.
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   return paths;
 }
 

@@ -46,6 +46,11 @@ void add_to_totals(ProcessImage& image, RunTotals& totals) {
   }
 }
 
+std::uint32_t host_id() {
+  static const std::uint32_t kId = std::max<std::uint32_t>(1, ::gethostid());
+  return kId;
+}
+
 Profile shared_header(const RecordSettings& settings, const RunInfo& run) {
   const char* search_path = std::getenv("PATH");
   return {.version = settings.version,
@@ -98,8 +103,7 @@ struct Measurement::State {
 };
 
 void Measurement::State::run_writer() {
-  // Here, since it may ask a name server.
-  context.header.host_id = std::max<std::uint32_t>(1, ::gethostid());
+  context.header.host_id = host_id();  // Here, since it may ask a name server.
   std::random_device random;
   const double spread = std::uniform_real_distribution<>()(random);
   auto sampling_since = SteadyClock::now();

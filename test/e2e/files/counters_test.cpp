@@ -55,9 +55,9 @@ class CounterSamples : public CounterRuns {
 };
 
 TEST_F(CounterSamples, PageFaultsGoToTheFunctionsThatTookThem) {
-  // At this period the buffer holds a sixth of the run, so a busy machine loses no boundary.
+  // At this period the buffer holds a third of the run, so a busy machine loses no boundary.
   const Result result =
-      profile({"-e", "page-faults@500", folder_.copy(target_path("touch_pages"))}, launch_);
+      profile({"-e", "page-faults@1000", folder_.copy(target_path("touch_pages"))}, launch_);
   ASSERT_EQ(result.exit_code, 0) << result.err;
   const Folded faults = Folded::of(directory_, {"--metric", "page-faults"});
   EXPECT_NEAR(faults.under("main;touch_many"), 60'000, 3000) << faults.text();

@@ -59,9 +59,8 @@ TEST_F(MeasurementDirectory, HasTheSameTotalsInBothFormatsUnderAMemoryLimit) {
 }
 
 TEST_F(MeasurementDirectory, HasHpcrunsShapeAndKeepsItsNamesAfterARebuild) {
-  const Command compile = {
-      "cc", "-O1",           "-g",
-      "-o", folder_ / "app", HPCSAMPLE_SOURCE_DIR "/test/targets/record/inlined.c"};
+  const std::string source = HPCSAMPLE_SOURCE_DIR "/test/targets/record/inlined.c";
+  const Command compile = {"cc", "-O1", "-g", "-o", folder_ / "app", source};
   for (const std::string linking : {"-pie", "-static"}) {
     ASSERT_EQ(run(compile + Command{linking}).exit_code, 0);
     const std::string directory = directory_ + linking;

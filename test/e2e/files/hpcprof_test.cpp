@@ -108,7 +108,7 @@ class Hpcprof : public testing::Test {
     // No distribution packages it, so CI does without.
     const Result version = run({"sh", "-c", "hpcprof --version"});
     if (version.exit_code == 127) GTEST_SKIP() << "hpcprof is not on PATH";
-    is_old_ = (version.out + version.err).find("201") != std::string::npos;
+    is_old_ = (version.out + version.err).find("2019.") != std::string::npos;
     options_ = {"-t", "--file-version", is_old_ ? "2" : "4"};
   }
 

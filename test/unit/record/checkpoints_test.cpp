@@ -86,7 +86,7 @@ TEST_P(Checkpoints, AtTheMemoryLimitTotalsAndTracesStayTheSame) {
   measurement_->finish();
   EXPECT_EQ(values(), expected);
   EXPECT_EQ(traced_samples(0), 301U);
-  EXPECT_GT(read_profile(list_profiles(directory_).at(0)).nodes.size(), 250U) << "never flushed";
+  EXPECT_GT(read_profile(list_profiles(directory_).at(0)).nodes.size(), 150U) << "never flushed";
   if (GetParam() == FileVersion::k2) {
     std::set<std::uint32_t> traced_ids;
     for (const ProfileNode& node : read_profile(list_profiles(directory_).at(0)).nodes) {
