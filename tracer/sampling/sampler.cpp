@@ -42,6 +42,11 @@ bool wants_second_walk(const Task& task) {
   return task.sleep->walk_was_deferred && lacks_register(*task.stack);
 }
 
+/// Until then its time is held back, so that it goes to the whole stack if there is to be one.
+bool holds_time_back(const Task& task) {
+  return task.asleep && task.sleep->walk_was_deferred && task.stack->deferred;
+}
+
 /// Some socket calls that are woken by their timeout look for signals first. An interrupt just then
 /// would pass for one at the start of the next call, and double the wait.
 bool may_be_timing_out(const Task& task, Nanos cpu_since_sleep, Clock::time_point now) {
@@ -87,6 +92,7 @@ ThreadAccount& Sampler::account_of(Task& task) {
 void Sampler::end(Task& task, std::optional<Schedule> last) {
   if (!task.recorded) return;
   ThreadAccount& account = account_of(task);
+  if (task.asleep) charge_ended_sleep(task, {});
   const Schedule schedule = last.value_or(task.schedule);
   const Clock::time_point now = Clock::now();
   const bool lay_still = schedule.turns == task.schedule.turns || task.next_look > task.last_look;
@@ -148,19 +154,21 @@ void Sampler::look(Task& task, const Tick& tick, std::size_t crowd) {
   const std::optional<Schedule> schedule = task.probe.schedule();
   if (!schedule) return;
   const Clock::time_point since = task.last_look;
-  const bool unmoved = task.job_stopped || (task.asleep && schedule->turns == task.sleep->turns &&
-                                            !wants_second_walk(task));
+  const bool same_sleep = task.asleep && schedule->turns == task.sleep->turns;
+  const bool unmoved = task.job_stopped || (same_sleep && !wants_second_walk(task));
+  if (task.asleep && !same_sleep) charge_ended_sleep(task, {});
   const Activity activity = unmoved ? Activity{} : task.probe.activity();
   if (!unmoved && activity.kind == Activity::Kind::kExiting) return;
 
-  const bool dozed = task.asleep && (task.next_look > since || tick.interval > 2 * tick.period);
+  const bool dozed = task.asleep && same_sleep == unmoved &&
+                     (task.next_look > since || tick.interval > 2 * tick.period);
   const auto looks =
       dozed ? std::max<long>((tick.began - since + tick.period / 2) / tick.period, 1) : 1;
   const Nanos unseen_cpu = schedule->cpu - task.schedule.cpu;
   const Nanos awake = pass_time(task, *schedule, tick.began, static_cast<std::uint64_t>(looks));
   ++task.looks;
   if (unmoved) {
-    record_off_cpu(task, tick);
+    if (!holds_time_back(task)) record_off_cpu(task, tick);
     if (task.job_stopped) return;
     const Nanos doze = std::min<Nanos>(
         {(tick.began - task.sleep->began.latest) / 4, kSleeperSpacing * crowd, kLongestDoze});
