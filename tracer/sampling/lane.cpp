@@ -184,11 +184,23 @@ void Lane::tick() {
   }
   sleepers_.end_tick();
   catching_up_ = false;
-  for (Task* task : unseen_) roster_.tidy_up(*task);
+  for (Task* task : unseen_) {
+    const std::optional<Stop> stop = peek(task->tid);
+    if (stop && stop->is_death()) {
+      handler_.handle(*stop);
+    } else {
+      roster_.tidy_up(*task);
+    }
+  }
   unseen_.clear();
   sampler_.clear_ended_backlogs(false);
 
   if (all_dozing && crowd > 0) pace_.postpone_to(tick.began + kDormantInterval);
+  if (crowd > kCrowd) {
+    // A round over thousands can outlast the period, and must leave as much time for their stops.
+    const Clock::time_point now = Clock::now();
+    pace_.postpone_to(now + (now - tick.began));
+  }
   if (pace_.was_slowed()) run_.rate_was_lowered = true;
   crowd_ = crowd;
   if (travellers_expected_ == 0) served_cpu_ = station_.served_cpu(tick.began);

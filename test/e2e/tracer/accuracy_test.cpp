@@ -83,6 +83,11 @@ TEST_F(Scale, ASleeperAmongThousandsGetsItsTimeUnderTheDefaultFileLimit) {
   EXPECT_GT(wall().whole_share(), 0.99);
 }
 
+TEST_F(Scale, ThousandsOfThreadsAreBornAndReapedBetweenLongRounds) {
+  const Result result = profile(at_hertz(5000), target("sleepers", {"3000", "1", "30"}));
+  EXPECT_TRUE(mentions(result.err, "3002 threads"));
+}
+
 TEST_F(Scale, AHugeStackLowersTheRateAndKeepsTheTotal) {
   const Result result = profile({}, target("deep_stack"));
   EXPECT_TRUE(mentions(result.err, "lowered the sampling rate"));
