@@ -64,11 +64,11 @@ Profile shared_header(const RecordSettings& settings, const RunInfo& run) {
 struct Measurement::State {
   State(const RecordSettings& settings, const RunInfo& info, Notify tell)
       : notify(std::move(tell)),
+        shared(info.rank.has_value()),
         run(std::make_shared<RunState>(settings, info.metrics)),
         directory(settings.directory.empty() ? default_directory_name(info.program, info.job_id)
                                              : settings.directory,
-                  info.job_id, info.rank.has_value(),
-                  info.rank.value_or(0) == 0 ? notify : Notify()),
+                  info.job_id, shared, info.rank.value_or(0) == 0 ? notify : Notify()),
         modules(settings.version),
         names(directory.fd(), notify),
         context{*run, directory, modules, names, hot_functions, shared_header(settings, info)} {
@@ -81,6 +81,7 @@ struct Measurement::State {
   RunTotals totals() const;
 
   const Notify notify;
+  const bool shared;
   const std::shared_ptr<RunState> run;
   Directory directory;
   ModuleRegistry modules;
@@ -192,7 +193,9 @@ Measurement::Measurement(const RecordSettings& settings, const RunInfo& run, Not
 
 Measurement::~Measurement() {
   complete_files();
-  if (state_->retired_totals.processes == 0) state_->directory.remove_if_unused();
+  // Other ranks may be about to write their first files there.
+  if (state_->retired_totals.processes == 0 && !state_->shared)
+    state_->directory.remove_if_unused();
 }
 
 const std::string& Measurement::directory() const { return state_->directory.path(); }

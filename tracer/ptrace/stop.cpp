@@ -36,6 +36,8 @@ Stop decode_stop(const siginfo_t& info) {
       return signal == SIGTRAP ? Stop{tid, Kind::kPaused} : Stop{tid, Kind::kJobStopped, signal};
     case PTRACE_EVENT_EXEC:
       return {tid, Kind::kExec};
+    case PTRACE_EVENT_EXIT:
+      return {tid, Kind::kExiting};
     default:
       return {tid, Kind::kSpawned};
   }

@@ -19,6 +19,7 @@ struct Stop {
     kCall,        ///< Entering or leaving a system call that we follow.
     kSpawned,     ///< Inside clone, fork or vfork.
     kExec,
+    kExiting,  ///< With its memory still there. Only if seized with Exits::kStop.
   };
   pid_t tid = 0;
   Kind kind = Kind::kPaused;

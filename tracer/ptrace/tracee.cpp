@@ -9,11 +9,12 @@
 
 namespace hpcsample::tracer {
 
-int Tracee::seize() const {
+int Tracee::seize(Exits exits) const {
   // Without TRACESYSGOOD, our death during a system-call stop would kill the program with SIGTRAP.
   constexpr long kOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                             PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
-  return ptrace(PTRACE_SEIZE, tid_, nullptr, kOptions) == 0 ? 0 : errno;
+  const long options = kOptions | (exits == Exits::kStop ? PTRACE_O_TRACEEXIT : 0);
+  return ptrace(PTRACE_SEIZE, tid_, nullptr, options) == 0 ? 0 : errno;
 }
 
 bool Tracee::interrupt() const { return ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr) == 0; }

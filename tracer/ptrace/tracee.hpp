@@ -14,10 +14,12 @@ namespace hpcsample::tracer {
 /// like any other, which is why most of these return nothing.
 class Tracee {
  public:
+  enum class Exits : std::uint8_t { kPass, kStop };
+
   explicit Tracee(pid_t tid) : tid_(tid) {}
 
   /// Traces it and all that it starts, without stopping it. Returns 0 or an errno.
-  [[nodiscard]] int seize() const;
+  [[nodiscard]] int seize(Exits exits = Exits::kPass) const;
   bool interrupt() const;
   void resume(int signal = 0) const;
   /// Resumes it until it next enters or leaves a system call.

@@ -20,7 +20,9 @@ bool is_traced_by_us(const TaskStatus& status) {
 
 int Roster::seize(pid_t pid, pid_t tid) {
   seizing_ = pid;
-  const int error = Tracee(tid).seize();
+  // A counter's last samples can be unwound only while the mappings are there.
+  const int error =
+      Tracee(tid).seize(run_.hooks.watch_thread ? Tracee::Exits::kStop : Tracee::Exits::kPass);
   seizing_ = 0;
   return error;
 }

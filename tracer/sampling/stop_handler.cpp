@@ -28,6 +28,10 @@ void let_others_take_their_signals(const Task& task) {
 
 void StopHandler::handle(const Stop& stop) {
   if (stop.is_death()) return on_death(stop);
+  if (stop.kind == StopKind::kExiting) {
+    if (Task* task = roster_.find(stop.tid)) task->counters.reset();
+    return Tracee(stop.tid).resume();
+  }
   Task* task = stop.kind == StopKind::kExec ? &roster_.on_exec(stop.tid) : roster_.find(stop.tid);
   if (task == nullptr || task->process->replaced) {
     task = roster_.admit_newborn(stop.tid);

@@ -85,6 +85,13 @@ TEST_F(CounterSamples, SeveralRunBesideTheTimersInEveryThreadAndProcess) {
   EXPECT_GT(Folded::of(directory_, {"--metric", "minor-faults"}).total(), 10);
 }
 
+TEST_F(CounterSamples, AProcessThatIsOverAtOnceStillHasWholeStacks) {
+  const std::string script = "for round in $(seq 20); do /bin/true; done";
+  ASSERT_EQ(profile({"-e", "page-faults@10", "bash", "-c", script}, launch_).exit_code, 0);
+  const Folded faults = Folded::of(directory_, {"--metric", "page-faults", "--process", "true"});
+  EXPECT_GT(faults.whole_share(), 0.95) << faults.text();
+}
+
 TEST_F(CounterSamples, WithoutTimersTheFirstCounterIsTraced) {
   ASSERT_EQ(profile({"-t", "-e", "task-clock", folder_.copy(target_path("varied_work"))}, launch_)
                 .exit_code,

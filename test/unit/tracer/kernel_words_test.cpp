@@ -22,6 +22,7 @@ TEST(Stop, DecodesEveryKind) {
                {CLD_TRAPPED, PTRACE_EVENT_STOP << 8 | SIGTRAP, Kind::kPaused, 0},
                {CLD_TRAPPED, PTRACE_EVENT_STOP << 8 | SIGTSTP, Kind::kJobStopped, SIGTSTP},
                {CLD_TRAPPED, PTRACE_EVENT_VFORK << 8 | SIGTRAP, Kind::kSpawned, 0},
+               {CLD_TRAPPED, PTRACE_EVENT_EXIT << 8 | SIGTRAP, Kind::kExiting, 0},
                {CLD_TRAPPED, PTRACE_EVENT_EXEC << 8 | SIGTRAP, Kind::kExec, 0}};
   for (const auto& expected : cases) {
     siginfo_t info{};
