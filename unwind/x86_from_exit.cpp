@@ -1,5 +1,6 @@
 // rule_from_exit: a search for one path to a return.
 
+#include <algorithm>
 #include <deque>
 #include <unordered_set>
 
@@ -32,6 +33,7 @@ class ExitSearch {
   struct Path {
     std::uint64_t pc;
     MachineState state;
+    std::vector<Value> stored;  ///< What lies at these addresses now is not what will be read.
   };
 
   Instruction decode_at(std::uint64_t pc) {
@@ -61,6 +63,11 @@ class ExitSearch {
     for (bool after_sum = false;
          visited_.size() < kMaxInstructions && visited_.insert(path.pc).second;) {
       const Instruction instruction = decode_at(path.pc);
+      if (instruction.effect == Instruction::Effect::kStore &&
+          instruction.base != Instruction::kNoRegister &&
+          path.state[instruction.base].is_initial()) {
+        path.stored.push_back(path.state[instruction.base].plus(instruction.offset));
+      }
       path.state.execute(instruction, static_cast<std::uint32_t>(visited_.size()), &loads_);
       path.pc += instruction.length;
       const std::uint64_t target = path.pc + instruction.displacement;
@@ -72,17 +79,17 @@ class ExitSearch {
           break;
         case kBranch:
           // The way out tends to lie further on.
-          paths_.push_front({std::min(path.pc, target), path.state});
+          paths_.push_front({std::min(path.pc, target), path.state, path.stored});
           path.pc = std::max(path.pc, target);
           break;
         case kCall:
           if (!ends_function(path.pc)) paths_.push_back(path);
           return {};
         case kReturn:
-          return rule_at_return(path.state);
+          return rule_at_return(path);
         case kIndirectJump:
           if (!after_sum && tail_call_.kind == Rule::Kind::kNone) {
-            tail_call_ = rule_at_return(path.state);
+            tail_call_ = rule_at_return(path);
           }
           return {};
         case kTableJump:
@@ -108,12 +115,15 @@ class ExitSearch {
     return std::nullopt;
   }
 
-  Rule rule_at_return(const MachineState& state) {
+  Rule rule_at_return(const Path& path) {
+    const MachineState& state = path.state;
     const Value cfa = state[kRsp].plus(8);
     Rule rule = Rule::frame(kRsp, 8, 0);
     if (cfa.is_initial() && (!cfa.from(kRsp) || cfa.offset >= 8)) {
       rule.cfa = {cfa.initial_register(), false, cfa.offset};
-    } else if (cfa.is_loaded() && address_of(cfa).is_initial()) {
+    } else if (cfa.is_loaded() && address_of(cfa).is_initial() &&
+               std::find(path.stored.begin(), path.stored.end(), address_of(cfa)) ==
+                   path.stored.end()) {
       rule.cfa = {address_of(cfa).initial_register(), true, address_of(cfa).offset};
       rule.cfa_addend = cfa.offset;
     } else {

@@ -111,8 +111,13 @@ class Bias : public TracerTest {
     const double samples = figure(result.err, "thread\n");
     const Folded profile = cpu();
     const double share = profile.under(part) / (profile.under(part) + profile.under(rest));
-    EXPECT_NEAR(share, truth, 0.02 + 4 * std::sqrt(1.5 * truth * (1 - truth) / samples))
-        << result.err;
+    const double most =
+        mentions(result.out, "at most ") ? std::max(truth, figure(result.out, "at most ")) : truth;
+    const auto margin = [&](double true_share) {
+      return 0.02 + 4 * std::sqrt(1.5 * true_share * (1 - true_share) / samples);
+    };
+    EXPECT_GT(share, truth - margin(truth)) << result.out << result.err;
+    EXPECT_LT(share, most + margin(most)) << result.out << result.err;
   }
 };
 

@@ -1,6 +1,8 @@
 // Usage: poll_loop getppid|sched_yield MILLISECONDS [pinned]
 // Computes, with a short call in between as MPI's progress loops make. Prints the share of the
-// calls, leaving out rounds that were interrupted, and how often it changed CPU.
+// calls, leaving out rounds that were interrupted, and how often it changed CPU. If it had to
+// share its CPU, its yields switched and cost more: then also the share of all that is not
+// computing.
 #include <sched.h>
 #include <x86intrin.h>
 
@@ -23,6 +25,10 @@ int main(int argc, char** argv) {
   double asking = 0;
   double usual = 1e18;
   int hops = 0;
+  double rounds = 0;
+  double clean_rounds = 0;
+  const double began = wall_ms();
+  const unsigned long long began_ticks = __rdtsc();
   for (const double end = cpu_ms() + atof(argv[2]); cpu_ms() < end;) {
     for (int round = 0; round < 200; ++round) {
       const unsigned long long start = __rdtsc();
@@ -32,7 +38,9 @@ int main(int argc, char** argv) {
       const unsigned long long stop = __rdtsc();
       const double took = (double)(stop - start);
       usual = took < usual ? took : usual * 1.001;
+      ++rounds;
       if (took < 2 * usual) {
+        ++clean_rounds;
         computing += (double)(middle - start);
         asking += (double)(stop - middle);
       }
@@ -42,4 +50,9 @@ int main(int argc, char** argv) {
     }
   }
   printf("truth %f\nhops %d\n", asking / (asking + computing), hops);
+  const double elapsed = wall_ms() - began;
+  const double cpu_ticks = cpu_ms() / elapsed * (double)(__rdtsc() - began_ticks);
+  if (yields && elapsed > 1.2 * cpu_ms()) {
+    printf("at most %f\n", 1 - computing * rounds / clean_rounds / cpu_ticks);
+  }
 }
