@@ -16,6 +16,7 @@ constexpr std::uint64_t kSamplesBeforeLeavingCrowd = 8;
 constexpr milliseconds kRestAfterMoving{50};
 /// With only long sleepers, or nobody, there is no need to tick at the sampling rate.
 constexpr milliseconds kDormantInterval{15};
+constexpr milliseconds kCrowdedDormantInterval{35};
 /// The kernel reports the newest tracee first, so a storm of stops could starve the older ones.
 constexpr std::size_t kStopsBeforeSweep = 64;
 constexpr std::chrono::microseconds kLongestSpinForStop{150};
@@ -177,7 +178,9 @@ void Lane::tick() {
     all_dozing = all_dozing && (dozing || task->next_look > task->last_look);
     if (task->last_look >= tick.began) continue;
     if (dozing && !catching_up_ && !sleepers_.is_stirring(*task->process)) continue;
+    const Nanos cpu_before = task->schedule.cpu;
     if (!task->process->replaced) sampler_.look(*task, tick, crowd);
+    if (dozing) sleepers_.note_found(*task->process, task->schedule.cpu - cpu_before);
     if (task->last_look < tick.began) unseen_.push_back(task.get());
     if (task->interrupt) ++interrupted_;
     if (catching_up_ && task->account) task->account->settle(task->schedule.cpu);
@@ -195,7 +198,8 @@ void Lane::tick() {
   unseen_.clear();
   sampler_.clear_ended_backlogs(false);
 
-  if (all_dozing && crowd > 0) pace_.postpone_to(tick.began + kDormantInterval);
+  if (all_dozing && crowd > 0)
+    pace_.postpone_to(tick.began + (crowd > kCrowd ? kCrowdedDormantInterval : kDormantInterval));
   if (crowd > kCrowd) {
     // A round over thousands can outlast the period, and must leave as much time for their stops.
     const Clock::time_point now = Clock::now();

@@ -10,7 +10,7 @@ namespace hpcsample::tracer {
 namespace {
 
 /// Long sleepers together cost a lane about one look in this time.
-constexpr std::chrono::milliseconds kSleeperSpacing{1};
+constexpr std::chrono::milliseconds kSleeperSpacing{2};
 constexpr std::chrono::seconds kLongestDoze{2};
 /// If a tick is this late, hpcsample itself was stopped, and no stack can speak for the gap.
 constexpr std::chrono::seconds kStall{1};

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kRoutineInterval{200};
 /// Long enough for each lane to tick once.
-constexpr std::chrono::milliseconds kCatchUpTime{40};
+constexpr std::chrono::milliseconds kCatchUpTime{60};
 constexpr std::chrono::microseconds kFirstRepairCheck{100};
 constexpr Nanos kPatienceWithHelper = std::chrono::seconds(10);
 /// Open MPI allows one second between SIGTERM and SIGKILL.

@@ -74,12 +74,12 @@ TEST_F(Scale, ASleeperAmongThousandsGetsItsTimeUnderTheDefaultFileLimit) {
     setrlimit(RLIMIT_NOFILE, &files);
   };
   const Result result =
-      run(profiler() + target("sleepers", {"2000", "2", "900"}), {.before_exec = limit_files});
+      run(profiler() + target("sleepers", {"2000", "2", "1800"}), {.before_exec = limit_files});
   ASSERT_EQ(result.exit_code, 0) << result.err;
   EXPECT_TRUE(mentions(result.err, "2003 threads"));
   const Folded profile = cpu();
   EXPECT_NEAR(profile.under("sleeper;woken_work"), 300 * kMs, 30 * kMs) << profile.text();
-  EXPECT_NEAR(profile.under("busy"), 1800 * kMs, 90 * kMs) << profile.text();
+  EXPECT_NEAR(profile.under("busy"), 3600 * kMs, 180 * kMs) << profile.text();
   EXPECT_GT(wall().whole_share(), 0.99);
 }
 
