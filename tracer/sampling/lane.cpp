@@ -108,8 +108,7 @@ void Lane::give_up() {
 
 void Lane::run(std::promise<void>& started) {
   prctl(PR_SET_NAME, "hpcsample-lane");
-  confine_self_to(run_.own_cpus);
-  if (run_.options.timers.short_slice) request_short_slice();
+  station_.take_up();
   std::optional<Alarm> alarm;
   try {
     alarm.emplace();

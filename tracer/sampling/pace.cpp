@@ -17,7 +17,7 @@ constexpr std::chrono::milliseconds kLeastSlowingTold{100};
 /// Even at a rate that the user named, the program has to get somewhere.
 constexpr double kHighestOverhead = 0.5;
 /// The first walks through new code are dear. Cheap stretches save up for them, up to this long.
-constexpr std::chrono::milliseconds kLongestSaving{300};
+constexpr std::chrono::milliseconds kLongestSaving{1000};
 
 }  // namespace
 

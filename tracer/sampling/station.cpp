@@ -23,10 +23,17 @@ constexpr int kKnocksAfterYield = 500;
 
 }  // namespace
 
+void Station::take_up() {
+  stand_on(run_.own_cpus);
+  has_short_slice_ = run_.options.timers.short_slice && request_short_slice();
+}
+
 // Even the shortest slice does not preempt a thread in the last 100 us of its own. That only delays
 // a sample, unless the thread yields: then the sample lands in the yield. But yielding to a queued
 // thread starts a new slice, so waking once just before the tick makes sure of the preemption.
-Nanos Station::knock() const { return knocks_left_ > 0 ? kKnock : Nanos::zero(); }
+Nanos Station::knock() const {
+  return has_short_slice_ && knocks_left_ > 0 ? kKnock : Nanos::zero();
+}
 
 Clock::time_point Station::wake_time(Clock::time_point due, Clock::time_point now) const {
   if (ushered_) return due - lead_;
@@ -71,7 +78,7 @@ void Station::settle(Clock::time_point now) {
 void Station::set_ushered(bool ushered) {
   if (ushered == ushered_) return;
   try {
-    if (!usher_) usher_ = std::make_unique<Usher>(run_.options.timers.short_slice);
+    if (!usher_) usher_ = std::make_unique<Usher>(has_short_slice_);
   } catch (const std::system_error&) {
     return;  // Out of threads: the lane does without.
   }

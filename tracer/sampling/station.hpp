@@ -27,6 +27,9 @@ class Station {
     return now >= due - (ushered_ ? lead_ : Nanos::zero());
   }
 
+  /// Call it on the lane's thread, before anything else.
+  void take_up();
+
   /// `task` was sampled on its CPU, and is still stopped. Updates task.cpu and task.samples_astray.
   void observe(Task& task, const Sighting& sighting, Nanos period);
   /// Takes up the CPU of a task that arrives, unless it is serving another.
@@ -49,6 +52,7 @@ class Station {
   Clock::time_point vacant_at_;
   Clock::time_point next_review_;
   CpuSet standing_on_;
+  bool has_short_slice_ = false;
   bool ushered_ = false;
   Nanos lead_ = std::chrono::microseconds(100);
   int holds_missed_ = 0;

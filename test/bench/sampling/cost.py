@@ -1,5 +1,6 @@
 """What does profiling cost?"""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -50,7 +51,7 @@ def print_time_taken(hertz: int, milliseconds: int, rounds: int) -> None:
 
 def sample() -> None:
     """Time taken from the target a sample, 35 frames, all on one CPU"""
-    print_time_taken(DEFAULT_HERTZ, 1000, 9)
+    print_time_taken(DEFAULT_HERTZ, 2000, 5)
 
 
 def sample_fast() -> None:
@@ -62,8 +63,8 @@ def lammps_command(steps: int, scratch: str) -> list[str]:
     script = Path(scratch) / "in.lj"
     text = (ROOT / "test/bench/workloads/in.lj").read_text()
     script.write_text(text.replace("run 350", f"run {steps}"))
-    return ["env", "OMPI_MCA_ess_singleton_isolated=1", "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self",
-            "lmp", "-in", str(script), "-log", "none"]
+    os.environ.update(OMPI_MCA_ess_singleton_isolated="1", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self")
+    return ["lmp", "-in", str(script), "-log", "none"]
 
 
 def lammps() -> None:
@@ -76,7 +77,7 @@ def lammps() -> None:
                 lambda cpu: measure(profiler, command, before=["taskset", "-c", str(cpu)]), CPUS)
             return mean(figure(r"Loop time of (\S+)", outcome.text) for outcome in outcomes)
 
-        times = in_turn([PLAIN, OURS, *peers()], 10, loop_time)
+        times = in_turn([PLAIN, OURS, *peers()], 8, loop_time)
     plain = times.pop(PLAIN.name)
     for name, profiled in times.items():
         ratios = [one / other - 1 for one, other in zip(profiled, plain)]
