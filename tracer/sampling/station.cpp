@@ -71,8 +71,10 @@ void Station::settle(Clock::time_point now) {
   CpuSet spare = (affinity_of(focus_) & run_.own_cpus).reset(cpu);
   if (spare.any()) spare &= run_.idle_cpus.get(now);
   const std::size_t other_ushers = run_.ushers - (ushered_ ? 1 : 0);
-  set_ushered(other_ushers < spare.count() * kUshersPerIdleCpu);
-  stand_on(ushered_ ? spare : only_cpu(cpu_));
+  const bool stands_aside = other_ushers < spare.count() * kUshersPerIdleCpu;
+  // Without a short slice an usher gets the CPU from a yield, which is worse than having none.
+  set_ushered(stands_aside && (has_short_slice_ || knocks_left_ == 0));
+  stand_on(stands_aside ? spare : only_cpu(cpu_));
 }
 
 void Station::set_ushered(bool ushered) {
