@@ -67,6 +67,13 @@ std::vector<Option> sampling_options(RunRequest& request, EventChoice& events) {
          if (parse_percent(v) == 0) throw BadValue("expected a percentage above zero");
          events.set_max_overhead(parse_percent(v) / 100);
        }},
+      {"--sampler",
+       "NAME",
+       "auto (default) samples threads that compute without pause through perf events, where "
+       "those are permitted, which costs less; ptrace stops the thread for every sample.",
+       [&](Value v) { run.timers.use_perf_events = v == "auto"; },
+       {"auto", "ptrace"},
+       "HPCSAMPLE_SAMPLER"},
       {"",
        "LIST",
        "",

@@ -41,7 +41,7 @@ Finding check_perf_events() {
   const tracer::AvailableEvents available = tracer::list_counter_events();
   if (available.events.empty()) {
     return {Verdict::kLimited,
-            "no counter works; CPUTIME and REALTIME need none\n  " + available.note};
+            "no counter works; CPUTIME and REALTIME still do, but cost more\n  " + available.note};
   }
   const bool has_hardware = std::any_of(available.events.begin(), available.events.end(),
                                         [](const auto& event) { return event.name == "cycles"; });

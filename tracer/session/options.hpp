@@ -19,6 +19,8 @@ struct TimerOptions {
   std::chrono::nanoseconds period = std::chrono::milliseconds(5);
   /// Share of a thread's time that sampling may take; unset when the user named a rate.
   std::optional<double> max_overhead = 0.05;
+  /// Where the kernel permits, threads that compute without pause are sampled without a stop.
+  bool use_perf_events = true;
   /// Asks the scheduler to run the sampler at once. Off only to measure older kernels' bias.
   bool short_slice = true;
 };

@@ -92,6 +92,14 @@ TEST(RunRequest, VariablesStandInForOptionsNotGiven) {
   EXPECT_FALSE(options.timers.short_slice);
 }
 
+TEST(RunRequest, TheSamplerUsesPerfEventsUnlessToldNotTo) {
+  EXPECT_TRUE(options_for({"app"}).timers.use_perf_events);
+  EXPECT_FALSE(options_for({"--sampler", "ptrace", "app"}).timers.use_perf_events);
+  const ScopedVariable sampler("HPCSAMPLE_SAMPLER", "ptrace");
+  EXPECT_FALSE(options_for({"app"}).timers.use_perf_events);
+  EXPECT_TRUE(options_for({"--sampler=auto", "app"}).timers.use_perf_events);
+}
+
 TEST(RunRequest, AttachTakesSeveralPids) {
   const auto options = options_for({"--attach", "5,6", "7", "5", "--duration", "2"});
   EXPECT_EQ(options.attach, (std::vector<pid_t>{5, 6, 7}));
@@ -105,6 +113,7 @@ TEST(RunRequest, MistakesAreNamed) {
       {{"-output", "x", "app"}, "Did you mean --output?"},
       {{"-e", "cputime", "app"}, "Did you mean CPUTIME?"},
       {{"--unwinder", "libunwnd", "app"}, "Did you mean libunwind?"},
+      {{"--sampler", "perf", "app"}, "cannot use --sampler perf: expected auto or ptrace"},
       {{"-o", "-t", "app"}, "cannot use -o: it needs a value"},
       {{"--trace=1", "app"}, "takes no value"},
       {{"-e", "CPUTIME@0", "app"}, "cannot use -e CPUTIME@0: expected a period"},
