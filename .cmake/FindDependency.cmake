@@ -48,7 +48,7 @@ function(_hpcsample_carry list_name symbol candidates hints)
   cmake_pop_check_state()
 endfunction()
 
-# hpcsample_dependency(NAME PACKAGE Name HEADER file [SUFFIXES folder...] [LIBRARIES name...]
+# hpcsample_dependency(NAME PACKAGE Name HEADER file [LIBRARIES name...]
 #                      [MODULE pkg-config name] DEBIAN package... SPACK package [OPTIONAL]
 #                      [VERSION_PATTERN regex VERSION_IN header... [VERSION_PREFIX text]
 #                       [AT_LEAST version]] [SYMBOL function CARRIES library...])
@@ -57,7 +57,7 @@ endfunction()
 function(hpcsample_dependency name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "OPTIONAL"
     "PACKAGE;HEADER;MODULE;SPACK;VERSION_PATTERN;VERSION_PREFIX;AT_LEAST;SYMBOL"
-    "SUFFIXES;LIBRARIES;DEBIAN;VERSION_IN;CARRIES")
+    "LIBRARIES;DEBIAN;VERSION_IN;CARRIES")
   string(TOUPPER "${ARG_PACKAGE}" upper)
   string(TOLOWER "${ARG_PACKAGE}" lower)
   set(roots)
@@ -72,8 +72,7 @@ function(hpcsample_dependency name)
   endif()
 
   set(include_dir ${ARG_PACKAGE}_INCLUDE_DIR)
-  find_path(${include_dir} "${ARG_HEADER}" HINTS ${HPCSAMPLE_PC_${name}_INCLUDE_DIRS}
-            PATH_SUFFIXES ${ARG_SUFFIXES})
+  find_path(${include_dir} "${ARG_HEADER}" HINTS ${HPCSAMPLE_PC_${name}_INCLUDE_DIRS})
   set(problem "")
   if(NOT ${include_dir})
     set(problem "${ARG_HEADER} was not found")

@@ -35,6 +35,7 @@ class Hpcsample(CMakePackage):
     depends_on("libunwind@1.3:")
     depends_on("xz")
     depends_on("zlib-api")
+    depends_on("zycore-c")
     depends_on("zydis@4:")
 
     def cmake_args(self) -> List[str]:
