@@ -76,7 +76,8 @@ int main(int argc, char** argv) {
     pthread_exit(NULL);
   }
   for (int i = 0; strcmp(mode, "crowded") == 0 && i < 10000; ++i) {
-    mmap(NULL, 4096, i % 2 ? PROT_READ : PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const int protection = i % 2 ? PROT_READ : PROT_EXEC;
+    if (mmap(NULL, 4096, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) return 5;
   }
   if (strcmp(mode, "undumpable") == 0) prctl(PR_SET_DUMPABLE, 0);
   void* library;
