@@ -20,12 +20,21 @@ int await_child(pid_t pid) {
   return status;
 }
 
+Error cannot_fork(int error) {
+  return Error::from_errno("start a process", error, "raise the limit: ulimit -u");
+}
+
 pid_t fork_to(const std::function<int()>& body) {
   std::signal(SIGCHLD, SIG_DFL);
   const pid_t pid = fork();
-  if (pid < 0) throw Error::from_errno("start a process", errno, "raise the limit: ulimit -u");
-  if (pid == 0) _exit(body());
-  return pid;
+  if (pid < 0) throw cannot_fork(errno);
+  if (pid != 0) return pid;
+  try {
+    _exit(body());
+  } catch (const Error& error) {
+    // Unwinding further would go on with the remaining checks in the child too.
+    _exit(error.code());
+  }
 }
 
 /// Runs `trial`, which returns 0 or an errno, in a child: seccomp may answer with death.
@@ -80,6 +89,7 @@ int sampling_error() {
 
 Finding check_launch() {
   if (const int error = try_in_child(sampling_error)) {
+    if (error == EAGAIN) throw cannot_fork(error);
     const IdleChild example;
     throw tracer::explain_refusal(tracer::gather_refusal_facts(example.pid(), error));
   }

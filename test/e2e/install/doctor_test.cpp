@@ -61,6 +61,19 @@ TEST_F(Doctor, ForbiddenPtraceIsAFailure) {
   for (const char* part : {"FAILED   ptrace", "seccomp"}) expect_contains(doctor.out, part);
 }
 
+TEST_F(Doctor, ATrialThatCannotBeSetUpIsReportedOnce) {
+  const Result doctor = examine({}, {.before_exec = [] {
+                                  // Enough to load the libraries, but not for a pipe.
+                                  close(3);
+                                  const rlimit one_spare = {4, 4};
+                                  setrlimit(RLIMIT_NOFILE, &one_spare);
+                                }});
+  EXPECT_EQ(doctor.exit_code, 1);
+  expect_contains(doctor.out, "ulimit -Hn");
+  EXPECT_EQ(doctor.out.find("FAILED   ptrace"), 0U) << doctor.out;
+  EXPECT_EQ(doctor.out.rfind("FAILED   ptrace"), 0U) << doctor.out;
+}
+
 TEST_F(Doctor, LimitationsFailOnlyWhenStrict) {
   const Launch limited = {.before_exec = [] {
     forbid_system_call(SYS_perf_event_open);
