@@ -1,13 +1,13 @@
 #include "test/support/workspace.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::test {
@@ -53,12 +53,9 @@ std::vector<std::string> files_in(const std::string& directory, const std::strin
 }
 
 bool have_program(const std::string& program) {
-  const char* search_path = std::getenv("PATH");
-  for (const std::string_view folder : split(search_path != nullptr ? search_path : "", ':')) {
-    if (access((fs::path(folder) / program).c_str(), X_OK) == 0) return true;
-  }
+  if (find_program(program)) return true;
   if (std::getenv("CI") != nullptr) {
-    throw Error("run the test", program + " is not installed", "add its package to test/run");
+    throw Error("run the test", program + " is not installed", "add its package to .ci/packages");
   }
   return false;
 }

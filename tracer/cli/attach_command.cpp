@@ -112,7 +112,7 @@ tracer::Outcome attach_across_hosts(const RunRequest& request, const mpi::Job& j
 
 tracer::Outcome attach(RunRequest& request, const std::vector<std::string>& arguments) {
   if (!request.host_part.empty()) return serve_host_part(request);
-  for (const std::string& note : request.notes) say(note);
+  say_notes(request);
   const mpi::Job job = mpi::discover_job(request.options.attach, say);
   request.options.job_id =
       job.slurm_job.empty() ? job_id_of(request.options.attach.front()) : job.slurm_job;

@@ -54,8 +54,7 @@ std::optional<DoctorRequest> parse_doctor_request(const std::vector<std::string>
                     {{"0", "Programs can be profiled."},
                      {"1", "A check failed."},
                      {"125", "The command line is wrong."}}}}};
-  for (Option& option : helper_options(request.capture))
-    command.options.push_back(std::move(option));
+  command.add(helper_options(request.capture));
   const auto operands = parse_arguments(command, arguments);
   if (!operands) return std::nullopt;
   if (!operands->empty()) {

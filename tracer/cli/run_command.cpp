@@ -17,10 +17,6 @@
 namespace hpcsample::cli {
 namespace {
 
-void say_notes(const RunRequest& request) {
-  for (const std::string& note : request.notes) say(note);
-}
-
 /// hpcsample stands between a launcher and one of its ranks.
 tracer::Outcome launch_rank(RunRequest& request, const mpi::Environment& environment, int rank) {
   tracer::RunOptions& options = request.options;

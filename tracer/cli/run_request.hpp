@@ -25,4 +25,6 @@ struct RunRequest {
 /// Nothing if help was asked for and printed. Throws Error.
 std::optional<RunRequest> parse_run_request(std::span<const std::string> arguments);
 
+void say_notes(const RunRequest& request);
+
 }  // namespace hpcsample::cli

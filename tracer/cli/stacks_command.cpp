@@ -51,8 +51,7 @@ std::optional<StacksRequest> parse_stacks_request(const std::vector<std::string>
       .sections = {{"Exit status",
                     {{"0", "The stacks were printed."},
                      {"125", "Nothing could be looked at, or one of the job's hosts failed."}}}}};
-  for (Option& option : helper_options(request.capture))
-    command.options.push_back(std::move(option));
+  command.add(helper_options(request.capture));
   const auto operands = parse_arguments(command, arguments);
   if (!operands) return std::nullopt;
   for (const std::string& word : *operands) {

@@ -41,6 +41,10 @@ struct Command {
   std::vector<Entry> examples;
   std::vector<Section> sections = {};
   bool operand_ends_options = false;
+
+  void add(const std::vector<Option>& more) {
+    options.insert(options.end(), more.begin(), more.end());
+  }
 };
 
 /// Applies the options in `arguments` (`-o X`, `-oX`, `--output X`, `--output=X`), then the

@@ -131,6 +131,7 @@ std::string man_page(const Command& command) {
     text += man_entry(option_term(option), option_meaning(option));
     if (!option.variable.empty()) text += "Variable: \\fB" + roff(option.variable) + "\\fR.\n";
   }
+  text += man_entry("-h, --help", "Print a short form of this page.");
   for (const Section& section : command.sections) text += man_section(section);
   text += man_section({"Examples", command.examples});
   return text +
