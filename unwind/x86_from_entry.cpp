@@ -73,6 +73,16 @@ Rule rule_at_state(const MachineState& state, FunctionRules::Anchor anchor) {
   return rule;
 }
 
+/// Whether two paths can meet. Their stack pointers may differ where the frame's size varies, and
+/// then another register holds the frame.
+bool may_share_frame(const MachineState& a, const MachineState& b) {
+  if (a[kRsp] == b[kRsp]) return true;
+  if (a[kRsp].from(kRsp) && b[kRsp].from(kRsp)) return false;
+  return std::any_of(std::begin(kAnchorOrder), std::end(kAnchorOrder), [&](std::uint8_t index) {
+    return a[index] == b[index] && a[index].from(kRsp);
+  });
+}
+
 /// Finds the state at the start of every block.
 class DataFlow {
  public:
@@ -157,7 +167,7 @@ class DataFlow {
       // A call just before a jump's target may never return. It does not if the stacks disagree.
       const auto edge = doubtful_.extract(doubtful_.begin());
       const auto block = blocks_.find(edge.key());
-      if (block == blocks_.end() || block->second[kRsp] == edge.mapped()[kRsp]) {
+      if (block == blocks_.end() || may_share_frame(block->second, edge.mapped())) {
         enter(edge.key(), edge.mapped());
       }
     }

@@ -39,6 +39,23 @@ class ShadowStack {
     ++score.misses[miss.str()];
   }
 
+  /// A wrong frame size shows in a walk only if a stale return address happens to lie there.
+  void judge_frame_size(const unwind::Registers& now, ModuleFiles& files, Score& score) const {
+    const RuntimeAddr pc{now.pc()};
+    const unwind::CodeRegion region = files.find(pc, {});
+    if (region.module == nullptr || calls_.empty()) return;
+    const unwind::CodeAddress address{region.bias.to_link(pc)};
+    if (region.module->site(address).rule->cfa.base == unwind::kSp) return;
+    const unwind::Rule* rule = region.module->derived_rule(
+        address, unwind::Module::Derivation::kFromEntryWithoutFramePointer);
+    if (rule == nullptr || rule->cfa.base != unwind::kSp || rule->cfa.load ||
+        now.sp() + rule->cfa.offset == calls_.back().slot + 8) {
+      return;
+    }
+    ++score.wrong;
+    ++score.misses["WRONG frame size: " + files.describe({{{region.id, address.pc}}})];
+  }
+
  private:
   struct Call {
     std::uint64_t slot;
@@ -98,6 +115,7 @@ Verdict consult_oracle(const Command& command, std::size_t max_steps) {
     judge(now, without_cfi, {}, verdict.cfi_hidden);
     judge({now.value, unwind::bit(unwind::kPc) | unwind::bit(unwind::kSp)}, with_cfi, {},
           verdict.blocked);
+    shadow.judge_frame_size(now, with_cfi, verdict.blocked);
     before = now;
     if (!program.step()) break;
   }
