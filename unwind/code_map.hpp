@@ -8,7 +8,8 @@ class Module;
 
 /// One executable mapping.
 struct CodeRegion {
-  enum class Kind : std::uint8_t {
+  /// Wide enough to leave no padding, which GCC would skip with slow overlapping copies.
+  enum class Kind : std::uint32_t {
     kUnmapped,
     kModule,
     kGenerated,    ///< Made at run time: it has no tables, and it may change.

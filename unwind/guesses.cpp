@@ -114,9 +114,10 @@ bool Walk::scan(const Cursor& callee, WalkEnd failure) {
     // The caller's frame pointer was either left alone or saved first.
     for (const bool saved : {false, true}) {
       if (saved ? !memory_.read(slot - kWord, word) : !callee.registers.has(kFp)) continue;
-      caller.registers.set(kFp, saved ? word : callee.registers.value[kFp]);
+      Cursor trial = caller;
+      trial.registers.set(kFp, saved ? word : callee.registers.value[kFp]);
       // A module that is still awaited may hold a nearer candidate.
-      if (!result_.awaits_module && climb(caller) == WalkEnd::kBase) return path_.scanned = true;
+      if (!result_.awaits_module && climb(trial) == WalkEnd::kBase) return path_.scanned = true;
       path_.frames.resize(depth);
     }
   }

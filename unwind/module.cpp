@@ -1,6 +1,7 @@
 #include "unwind/module.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "unwind/go_runtime.hpp"
 
@@ -11,19 +12,23 @@ using fnbounds::Origin;
 
 namespace {
 
-/// Site::saved_bytes.
-std::uint8_t usual_saved_bytes(const Rule& rule) {
-  if (rule.kind != Rule::Kind::kStep || rule.interrupts || rule.forks_thread || rule.cfa.load ||
-      rule.cfa_addend != 0 || rule.saves[0] != Rule::frame(kSp, 8).saves[0]) {
-    return 0;
+/// Leaves `site` as it is unless `rule` describes the usual frame.
+void note_usual_frame(const Rule& rule, Site& site) {
+  const Location cfa = rule.cfa;
+  if (rule.kind != Rule::Kind::kStep || rule.interrupts || rule.forks_thread || cfa.load ||
+      rule.cfa_addend != 0 || (cfa.base != kSp && cfa.base != kFp) ||
+      !std::in_range<std::uint16_t>(cfa.offset) || rule.saves[0] != Rule::frame(kSp, 8).saves[0]) {
+    return;
   }
   std::int32_t bytes = 0;
   for (const Rule::Save& save : std::span(rule.saves).first(rule.save_count)) {
     const bool usual = save.base == kCfa && save.load && save.target != kSp;
-    if (!usual || save.offset > -8 || save.offset < -255) return 0;
+    if (!usual || save.offset > -8 || save.offset < -255) return;
     bytes = std::max(bytes, -save.offset);
   }
-  return bytes;
+  site.cfa_offset = cfa.offset;
+  site.saved_bytes = bytes;
+  site.rests_on_frame_pointer = cfa.base == kFp;
 }
 
 }  // namespace
@@ -97,7 +102,7 @@ Site Module::examine(CodeAddress address) {
   if (trampoline) address.is_return = false;
 
   // Code that can no longer be read gets the benefit of the doubt.
-  Site site{.step_back = address.is_return,
+  Site site{.steps_back = address.is_return,
             .plausible = !address.is_return || after_call || bytes.empty()};
   const auto function = analysis_.functions->find(address.instruction());
   if (function) site.function_offset = raw(address.instruction()) - raw(function->start);
@@ -109,7 +114,7 @@ Site Module::examine(CodeAddress address) {
   // Coroutine libraries plant a return address that leads just inside their outermost frame.
   const bool planted = site.function_offset < CodeAround::kAfter / 4;
   if (rule.interrupts || (rule.kind == Rule::Kind::kBase && planted)) site.plausible = true;
-  if (!site.switches_stack) site.saved_bytes = usual_saved_bytes(rule);
+  if (!site.switches_stack) note_usual_frame(rule, site);
   site.rule = pool_.intern(rule);
   return site;
 }

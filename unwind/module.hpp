@@ -27,14 +27,18 @@ struct CodeAddress {
 struct Site {
   const Rule* rule = nullptr;
   std::uint32_t function_offset = 0;  ///< From its function's start to the frame's address.
-  std::uint8_t step_back = 0;         ///< From the frame's address to the pc.
-  /// Not zero for the usual kind of frame, which has its return address on top and all that it
-  /// saved within this many bytes below the CFA.
+  /// The usual frame has its return address on top, and its CFA this far above the stack pointer
+  /// or the frame pointer. That repeats the rule, so that the next frame need not wait to load it.
+  std::uint16_t cfa_offset = 0;
+  /// All that the usual frame saved lies within this many bytes below the CFA. Zero for any other.
   std::uint8_t saved_bytes = 0;
-  bool plausible : 1 = false;  ///< False for a return address that no call leads to.
+  bool rests_on_frame_pointer : 1 = false;
+  bool steps_back : 1 = false;  ///< The frame's address is the pc less one.
+  bool plausible : 1 = false;   ///< False for a return address that no call leads to.
   bool from_cfi : 1 = false;
   bool switches_stack : 1 = false;
 };
+static_assert(sizeof(Site) == 16);
 
 /// One binary's rules, worked out on demand and shared by every process that maps it. Thread-safe.
 class Module {

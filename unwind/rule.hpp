@@ -45,7 +45,8 @@ struct Rule {
   bool interrupts = false;    ///< The caller made no call: its pc is not a return address.
   bool forks_thread = false;  ///< Just after clone: the new thread, with result 0, has no caller.
   std::uint8_t save_count = 0;
-  RegisterMask kept = 0;  ///< The registers that hold the caller's value already.
+  RegisterMask kept = 0;   ///< The registers that hold the caller's value already.
+  RegisterMask saved = 0;  ///< The targets of `saves`.
   Location cfa;
   std::int32_t cfa_addend = 0;
   std::array<Save, kRegisterCount> saves{};
@@ -60,6 +61,7 @@ struct Rule {
   void save(unsigned target, Location from) {
     saves[save_count++] = {from.offset, from.base, from.load, static_cast<std::uint8_t>(target)};
     kept &= ~bit(target);
+    saved |= bit(target);
   }
 
   friend bool operator==(const Rule&, const Rule&) = default;

@@ -5,6 +5,17 @@
 #include <utility>
 
 namespace hpcsample::unwind {
+namespace {
+
+/// Applies the saves of a usual frame, whose bytes end at `top`, but for the first: the pc's.
+inline void restore_saved(const Rule& rule, const char* top, Registers& registers) {
+  registers.known = (registers.known & rule.kept) | rule.saved | bit(kSp);
+  for (const Rule::Save& save : std::span(rule.saves.data(), rule.save_count).subspan(1)) {
+    std::memcpy(&registers.value[save.target], top + save.offset, sizeof(std::uint64_t));
+  }
+}
+
+}  // namespace
 
 WalkResult Unwinder::walk(const Registers& registers, Memory& memory, CodeMap& code,
                           const WalkOptions& options, CallPath& path) {
@@ -18,7 +29,7 @@ WalkResult Walk::run(const Registers& registers) {
   Cursor leaf{.registers = registers};
   locate(leaf, Confidence::kExpected);
   if (options_.leaf_only) {
-    append(leaf);
+    append(leaf.region.id, leaf.address().pc, leaf.site);
     path_.end = WalkEnd::kNotUnwound;
   } else {
     path_.end = climb(leaf);
@@ -35,16 +46,16 @@ inline void Walk::locate(Cursor& frame, Confidence confidence) {
   }
   frame.site = frame.region.module != nullptr
                    ? cache_.find(*frame.region.module, frame.address())
-                   : Site{.step_back = frame.is_return,
+                   : Site{.steps_back = frame.is_return,
                           .plausible = frame.region.kind != CodeRegion::Kind::kUnmapped};
 }
 
-inline void Walk::append(const Cursor& frame) {
-  const std::uint64_t address = raw(frame.address().pc) - frame.site.step_back;
+[[gnu::always_inline]] inline void Walk::append(ModuleId module, LinkAddr pc, const Site& site) {
+  const std::uint64_t address = raw(pc) - (site.steps_back ? 1 : 0);
   Frame& added = path_.frames.emplace_back();
-  added.module = frame.region.id;
+  added.module = module;
   added.address = LinkAddr{address};
-  added.function = LinkAddr{address - frame.site.function_offset};
+  added.function = LinkAddr{address - site.function_offset};
 }
 
 inline StepFailure Walk::arrive(const Cursor& callee, bool interrupted, Cursor& caller) {
@@ -58,7 +69,7 @@ inline StepFailure Walk::arrive(const Cursor& callee, bool interrupted, Cursor& 
   }
   caller.is_return = !interrupted;
   caller.region = callee.region;
-  locate(caller, scanning_ ? Confidence::kGuess : Confidence::kExpected);
+  locate(caller, confidence());
   // A signal may well have interrupted a jump to nowhere.
   if (caller.site.plausible || interrupted) return std::nullopt;
   const bool unmapped = caller.region.kind == CodeRegion::Kind::kUnmapped;
@@ -90,42 +101,54 @@ inline StepFailure Walk::step(const Cursor& callee, Cursor& caller) {
   return recover(*failure, callee, caller);
 }
 
+[[gnu::noinline]] bool Walk::enter_module(std::uint64_t return_address, CodeRegion& region) {
+  const CodeRegion found = code_.find(RuntimeAddr{return_address - 1}, confidence());
+  const LinkAddr pc = found.bias.to_link(RuntimeAddr{return_address});
+  if (found.module == nullptr || !cache_.find(*found.module, {pc, true}).plausible) return false;
+  region = found;
+  return true;
+}
+
 void Walk::climb_usual_frames(Cursor& frame) {
   Registers& registers = frame.registers;
-  const CodeRegion region = frame.region;
-  for (std::size_t room = options_.max_depth - path_.frames.size(); room > 1; --room) {
-    if (frame.site.saved_bytes == 0) return;
-    const Rule& rule = *frame.site.rule;
-    const std::uint64_t cfa = registers.value[rule.cfa.base] + rule.cfa.offset;
-    const char* top = memory_.window_ending(cfa, frame.site.saved_bytes);
-    if (top == nullptr || !registers.has(rule.cfa.base) || cfa <= registers.sp()) return;
+  CodeRegion& region = frame.region;
+  // Each frame waits for the one before, so the way from one to the next takes few loads.
+  const Site* site = &frame.site;
+  std::uint64_t sp = registers.sp();
+  for (std::size_t room = options_.max_depth - path_.frames.size();
+       room > 1 && site->saved_bytes != 0; --room) {
+    std::uint64_t cfa = sp + site->cfa_offset;
+    if (site->rests_on_frame_pointer) {
+      if (!registers.has(kFp)) return;
+      cfa = registers.value[kFp] + site->cfa_offset;
+    }
+    const char* top = memory_.window_ending(cfa, site->saved_bytes);
+    if (top == nullptr || cfa <= sp) return;
     std::uint64_t pc = 0;
     std::memcpy(&pc, top - sizeof pc, sizeof pc);
-    if (!region.contains(pc - 1)) return;
-    const Site& site = cache_.find(*region.module, {region.bias.to_link(RuntimeAddr{pc}), true});
-    if (!site.plausible) return;
+    const ModuleId module = region.id;
+    const LinkAddr callee_pc = frame.address().pc;
+    if (!region.contains(pc - 1) && !enter_module(pc, region)) return;
+    site = &cache_.find(*region.module, {region.bias.to_link(RuntimeAddr{pc}), true});
+    if (!site->plausible) return;
 
-    append(frame);
-    RegisterMask known = (registers.known & rule.kept) | bit(kSp);
-    for (const Rule::Save& save : std::span(rule.saves.data(), rule.save_count)) {
-      std::memcpy(&registers.value[save.target], top + save.offset, sizeof pc);
-      known |= bit(save.target);
-    }
-    registers.known = known;
-    registers.value[kSp] = cfa;
+    append(module, callee_pc, frame.site);
+    restore_saved(*frame.site.rule, top, registers);
+    registers.value[kPc] = pc;
+    registers.value[kSp] = sp = cfa;
     frame.is_return = true;
-    frame.site = site;
+    frame.site = *site;
   }
 }
 
-WalkEnd Walk::climb(const Cursor& start) {
-  Cursor frames[2] = {start, {}};
-  Cursor* callee = &frames[0];
-  Cursor* caller = &frames[1];
+WalkEnd Walk::climb(Cursor& start) {
+  Cursor spare;
+  Cursor* callee = &start;
+  Cursor* caller = &spare;
   for (;; std::swap(callee, caller)) {
     if (path_.frames.size() >= options_.max_depth) return WalkEnd::kTooDeep;
     if (!options_.libunwind_only) climb_usual_frames(*callee);
-    append(*callee);
+    append(callee->region.id, callee->address().pc, callee->site);
     if (const StepFailure end = step(*callee, *caller)) {
       result_.last_sp = callee->registers.sp();
       return *end != WalkEnd::kBase && scan(*callee, *end) ? WalkEnd::kBase : *end;

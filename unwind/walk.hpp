@@ -30,17 +30,22 @@ class Walk {
  private:
   using Confidence = CodeMap::Confidence;
 
-  /// Appends the frames from `start` outward.
-  WalkEnd climb(const Cursor& start);
-  void append(const Cursor& frame);
+  /// Appends the frames from `start` outward, and uses it up.
+  WalkEnd climb(Cursor& start);
+  void append(ModuleId module, LinkAddr pc, const Site& site);
   /// Advances `frame` in place for as long as nothing is unusual, appending the frames it leaves.
   void climb_usual_frames(Cursor& frame);
+  /// Changes `region` only if `return_address` is a plausible one in a module.
+  bool enter_module(std::uint64_t return_address, CodeRegion& region);
   StepFailure step(const Cursor& callee, Cursor& caller);
   StepFailure follow(const Rule& rule, const Cursor& callee, Cursor& caller);
   StepFailure follow_libunwind(const Cursor& callee, Cursor& caller);
   /// Checks that the caller's registers make sense, and fills in the rest of it.
   StepFailure arrive(const Cursor& callee, bool interrupted, Cursor& caller);
   void locate(Cursor& frame, Confidence confidence);
+  [[nodiscard]] Confidence confidence() const {
+    return scanning_ ? Confidence::kGuess : Confidence::kExpected;
+  }
 
   StepFailure recover(WalkEnd failure, const Cursor& callee, Cursor& caller);
   StepFailure follow_frame_pointer(const Cursor& callee, Cursor& caller);

@@ -1,6 +1,7 @@
 // bench_unwind                      the cost of a warm walk
 // bench_unwind STEPS COMMAND...     the oracle's verdict on the first STEPS instructions
 
+#include <search.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -9,36 +10,65 @@
 #include <cstdlib>
 
 #include "fnbounds/base/file.hpp"
+#include "test/support/workspace.hpp"
 #include "test/unit/unwind/replay/module_files.hpp"
 #include "test/unit/unwind/replay/oracle.hpp"
 #include "tracer/capture/live_stack.hpp"
+#include "tracer/capture/stack_walker.hpp"
 
 namespace {
 
 using namespace hpcsample;
 
-std::size_t allocations = 0;
+thread_local std::size_t allocations = 0;
 
-void time_walks(const char* name, const unwind::WalkOptions& options,
-                const unwind::Registers& registers, unwind::Memory& stack) {
-  constexpr int kWalks = 2000;
-  test::ModuleFiles files;
-  files.map(tracer::parse_mappings(read_file("/proc/self/maps").value_or("")));
-  unwind::Unwinder unwinder;
+template <typename Walk>
+void time_walks(const char* name, int walks_a_round, const Walk& walk) {
   CallPath path;
-  unwinder.walk(registers, stack, files, options, path);
+  walk(path);
   std::array<double, 11> rounds{};
   const std::size_t before = allocations;
   for (double& nanoseconds : rounds) {
     const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < kWalks; ++i) unwinder.walk(registers, stack, files, options, path);
+    for (int i = 0; i < walks_a_round; ++i) walk(path);
     const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-    nanoseconds = taken.count() / kWalks / static_cast<double>(path.frames.size());
+    nanoseconds = taken.count() / walks_a_round / static_cast<double>(path.frames.size());
   }
   std::sort(rounds.begin(), rounds.end());
-  std::printf("warm unwind, %-9s %6.1f ns a frame, %zu allocations (%zu frames, %s)\n", name,
+  std::printf("  %-24s %6.1f ns a frame, %zu allocations (%zu frames, %s)\n", name,
               rounds[rounds.size() / 2], allocations - before, path.frames.size(),
               kWalkEndNames[raw(path.end)].data());
+}
+
+void time_unwinder(const unwind::Registers& registers) {
+  const std::string bytes =
+      tracer::ProcessMemory(UniqueFd()).copy(getpid(), registers.sp(), 1 << 16);
+  tracer::BorrowedStack stack(registers.sp(), bytes);
+  test::ModuleFiles files;
+  files.map(tracer::parse_mappings(read_file("/proc/self/maps").value_or("")));
+  unwind::Unwinder unwinder;
+  time_walks("warm unwind", 20'000,
+             [&](CallPath& path) { unwinder.walk(registers, stack, files, {}, path); });
+  time_walks("through libunwind", 100, [&](CallPath& path) {
+    unwinder.walk(registers, stack, files, {.libunwind_only = true}, path);
+  });
+}
+
+/// All that the tracer does for a path, with this process as the tracee.
+void time_capture(const unwind::Registers& registers) {
+  tracer::ModuleLibrary library(
+      {.helper_path = test::helper_path()}, [](const auto&) {}, [](const auto&) {});
+  tracer::AddressSpace space(library, getpid(), getpid());
+  tracer::StackWalker walker(library);
+  tracer::StackHint hint;
+  const pid_t self = getpid();
+  const auto is_finished = [&](CallPath& path) {
+    return !walker.walk_blocked(space, self, RuntimeAddr{registers.pc()},
+                                RuntimeAddr{registers.sp()}, hint, path);
+  };
+  CallPath first;
+  test::await("the modules", [&] { return is_finished(first); });
+  time_walks("with reading the stack", 2000, is_finished);
 }
 
 [[gnu::noinline]] void measure_here() {
@@ -50,22 +80,24 @@ void time_walks(const char* name, const unwind::WalkOptions& options,
        {std::pair{kRip, REG_RIP}, {kRsp, REG_RSP}, {kRbp, REG_RBP}, {kRbx, REG_RBX}}) {
     registers.set(ours, context.uc_mcontext.gregs[theirs]);
   }
-  const std::string bytes =
-      tracer::ProcessMemory(UniqueFd()).copy(getpid(), registers.sp(), 1 << 16);
-  tracer::BorrowedStack stack(registers.sp(), bytes);
-  time_walks("fast:", {}, registers, stack);
-  time_walks("libunwind:", {.libunwind_only = true}, registers, stack);
+  time_unwinder(registers);
+  time_capture(registers);
 }
 
-/// Distinct functions that save every callee-saved register: the dearest ordinary frames.
-template <int Depth>
-[[gnu::noinline]] void descend() {
+/// Distinct functions that save every callee-saved register: the dearest ordinary frames. Every
+/// `Crossing`th calls the next through the C library.
+template <int Depth, int Crossing>
+[[gnu::noinline]] int descend(const void* /*key*/ = nullptr, const void* /*element*/ = nullptr) {
   if constexpr (Depth == 0) {
     measure_here();
+  } else if constexpr (Depth % Crossing == 0) {
+    std::size_t count = 1;
+    lfind(&count, &count, &count, sizeof count, descend<Depth - 1, Crossing>);
   } else {
-    descend<Depth - 1>();
+    descend<Depth - 1, Crossing>();
   }
   asm volatile("" ::: "rbx", "rbp", "r12", "r13", "r14", "r15");
+  return 0;
 }
 
 }  // namespace
@@ -83,7 +115,10 @@ template <int Depth>
 
 int main(int argc, char** argv) try {
   if (argc < 3) {
-    descend<29>();
+    std::puts("30 frames of one module");
+    descend<29, 30>();
+    std::puts("30 frames, each in another module than the one before");
+    descend<15, 1>();
     return 0;
   }
   const test::Verdict verdict =
