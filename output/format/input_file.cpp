@@ -29,13 +29,15 @@ void InputFile::read(std::string& into, std::size_t count) {
   std::size_t filled = into.size();
   into.resize(filled + count);
   while (filled < into.size()) {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(fd_.get(), &into[filled], into.size() - filled));
+    const ssize_t got =
+        TEMP_FAILURE_RETRY(::pread(fd_.get(), &into[filled], into.size() - filled, offset_));
     if (got < 0) {
       const int code = errno;
       throw unreadable(path_, errno_text(code), code);
     }
     if (got == 0) break;
     filled += got;
+    offset_ += got;
   }
   into.resize(filled);
 }

@@ -9,6 +9,9 @@
 /// The fixed numbers and words of HPCToolkit's files.
 namespace hpcsample::output::layout {
 
+/// hpcprof opens every file in the measurement directory itself, so ours are one level down.
+inline constexpr const char* kOwnFolder = "hpcsample";
+
 inline constexpr std::string_view kProfileMagic = "HPCRUN-profile____";
 inline constexpr std::string_view kTraceMagic = "HPCRUN-trace______01.01b";
 inline constexpr std::string_view kFooterMagic = "HPCRUNsm";

@@ -9,6 +9,7 @@
 #include "output/format/extras.hpp"
 #include "output/format/input_file.hpp"
 #include "output/format/layout.hpp"
+#include "output/format/ongoing_waits.hpp"
 #include "output/format/tables.hpp"
 #include "output/format/versions.hpp"
 
@@ -93,7 +94,9 @@ Profile read_profile(const std::string& path) {
     throw unreadable(path, "it is over the limit of " + std::to_string(kMaxProfileGiB) + " GiB");
   }
   file.read(bytes, file.size() - bytes.size());
-  return parse_profile(bytes, path);
+  Profile profile = parse_profile(bytes, path);
+  add_ongoing_wait(path, profile);
+  return profile;
 }
 
 }  // namespace hpcsample::output

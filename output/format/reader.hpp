@@ -12,7 +12,8 @@ namespace hpcsample::output {
 std::vector<std::string> list_profiles(const std::string& directory);
 
 /// Reads version 02.00 or 04.00. Thread-safe. Throws an Error that names the file and its fault.
-/// Time and memory are linear in the file's size, whatever counts it claims.
+/// Time and memory are linear in the file's size, whatever counts it claims. A checkpoint
+/// includes the wait that went on after it was written.
 Profile read_profile(const std::string& path);
 
 /// `name` is for messages.

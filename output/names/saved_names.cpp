@@ -10,6 +10,7 @@
 
 #include "output/format/bytes.hpp"
 #include "output/format/input_file.hpp"
+#include "output/format/layout.hpp"
 #include "output/format/writer.hpp"
 
 namespace hpcsample::output {
@@ -37,14 +38,14 @@ std::uint64_t stable_hash(std::string_view bytes) {
 std::string saved_stem(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) {
   if (module.kind == fnbounds::ModuleKind::kJit) {
     std::random_device random;
-    return fmt::format("{}{}{:08x}{:08x}", kOwnFolder, kJitPrefix, random(), random());
+    return fmt::format("{}{}{:08x}{:08x}", layout::kOwnFolder, kJitPrefix, random(), random());
   }
   // A stripped copy has the build id of its original, but not its size.
   if (!entry.build_id.empty()) {
-    return fmt::format("{}/{}-{}", kOwnFolder, entry.build_id.substr(0, 128), entry.size);
+    return fmt::format("{}/{}-{}", layout::kOwnFolder, entry.build_id.substr(0, 128), entry.size);
   }
   const std::string facts = fmt::format("{} {} {}", entry.modified, entry.path, module.image);
-  return fmt::format("{}/{:016x}-{}", kOwnFolder, stable_hash(facts), entry.size);
+  return fmt::format("{}/{:016x}-{}", layout::kOwnFolder, stable_hash(facts), entry.size);
 }
 
 void write_function_table(ByteWriter& out, const FunctionTable& table) {

@@ -15,8 +15,6 @@
 /// The files in which a measurement directory keeps its modules' names.
 namespace hpcsample::output {
 
-/// hpcprof opens every file in the directory itself, so ours are one level down.
-inline constexpr const char* kOwnFolder = "hpcsample";
 /// After ModuleEntry::saved_as.
 inline constexpr const char* kFunctionsSuffix = ".functions";
 inline constexpr const char* kDwarfSuffix = ".debug";

@@ -84,17 +84,17 @@ void ContextTree::grow_table() {
   }
 }
 
-void ContextTree::add_value(std::uint32_t node, std::size_t metric, double value) {
+double ContextTree::add_value(std::uint32_t node, std::size_t metric, double value) {
   std::uint32_t& row = data_.nodes[node].row;
   if (row == TreeData::kNoRow) {
     row = data_.values.size() / data_.metrics;
     data_.values.resize(data_.values.size() + data_.metrics);
   }
-  data_.values[row * data_.metrics + metric] += value;
+  return data_.values[row * data_.metrics + metric] += value;
 }
 
-void ContextTree::add_wait(std::uint32_t node, std::string_view call, double seconds) {
-  data_.waits[{node, call}] += seconds;
+double ContextTree::add_wait(std::uint32_t node, std::string_view call, double seconds) {
+  return data_.waits[{node, call}] += seconds;
 }
 
 std::uint32_t ContextTree::retain(std::uint32_t node) {

@@ -51,8 +51,9 @@ class ContextTree {
   /// Returns the leaf's index.
   std::uint32_t insert(const CallPath& path);
   std::uint32_t placeholder(TreeData::Fixed which);
-  void add_value(std::uint32_t node, std::size_t metric, double value);
-  void add_wait(std::uint32_t node, std::string_view call, double seconds);
+  /// These two return the sum so far.
+  double add_value(std::uint32_t node, std::size_t metric, double value);
+  double add_wait(std::uint32_t node, std::string_view call, double seconds);
   /// Marks the node as one that a trace names, and returns its id.
   std::uint32_t retain(std::uint32_t node);
 

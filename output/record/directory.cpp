@@ -9,7 +9,7 @@
 #include <random>
 
 #include "fnbounds/base/text.hpp"
-#include "output/names/saved_names.hpp"
+#include "output/format/layout.hpp"
 #include "output/record/earlier_run.hpp"
 
 namespace hpcsample::output {
@@ -20,7 +20,7 @@ constexpr int kProbeAttempts = 5;
 
 std::string unique_staging_name() {
   std::random_device random;
-  return std::string(kOwnFolder) + "/staging-" +
+  return std::string(layout::kOwnFolder) + "/staging-" +
          std::to_string(std::uint64_t{random()} << 32 | random());
 }
 
@@ -60,7 +60,7 @@ void Directory::open_and_probe() {
   fd_ = std::move(opened);
   if (::faccessat(fd(), ".", W_OK, AT_EACCESS) != 0 && errno != EPERM) fail(errno);
   stage([](int file) { return write_all(file, "probe"); });
-  ::unlinkat(fd(), staged_.c_str(), 0);
+  remove(staged_);
 }
 
 void Directory::fail(int code) const {
@@ -73,7 +73,7 @@ bool Directory::deleted() const {
 }
 
 void Directory::remove_if_unused() {
-  if (fd_) ::unlinkat(fd(), kOwnFolder, AT_REMOVEDIR);
+  if (fd_) ::unlinkat(fd(), layout::kOwnFolder, AT_REMOVEDIR);
   if (created_) ::rmdir(path_.c_str());
 }
 
@@ -81,7 +81,7 @@ void Directory::remove_if_unused() {
 void Directory::close_checked(UniqueFd file, bool written, const std::string& remove_on_failure) {
   if (written && (::close(file.release()) == 0 || errno == EINTR)) return;
   const int code = errno;
-  if (!remove_on_failure.empty()) ::unlinkat(fd(), remove_on_failure.c_str(), 0);
+  if (!remove_on_failure.empty()) remove(remove_on_failure);
   fail(code);
 }
 
@@ -116,7 +116,7 @@ void Directory::append_records(const std::string& name, std::uint64_t size,
 
 bool Directory::move(const std::string& from, const std::string& to) {
   if (::linkat(fd(), from.c_str(), fd(), to.c_str(), 0) == 0) {
-    ::unlinkat(fd(), from.c_str(), 0);
+    remove(from);
     return true;
   }
   if (errno == EEXIST) return false;
@@ -138,28 +138,38 @@ void Directory::stage(const std::function<bool(int fd)>& write) {
     return UniqueFd(::openat(fd(), staged_.c_str(), kCreateFlags | O_TRUNC, 0644));
   };
   UniqueFd file = open_staged();
-  if (!file && errno == ENOENT && (::mkdirat(fd(), kOwnFolder, 0777) == 0 || errno == EEXIST)) {
+  if (!file && errno == ENOENT &&
+      (::mkdirat(fd(), layout::kOwnFolder, 0777) == 0 || errno == EEXIST)) {
     file = open_staged();
   }
   const bool written = file && write(file.get());
   close_checked(std::move(file), written, staged_);
 }
 
-bool Directory::publish_new(const std::string& name) {
-  if (::renameat2(fd(), staged_.c_str(), fd(), name.c_str(), RENAME_NOREPLACE) == 0) return true;
-  // NFS and Lustre refuse the flag.
-  return errno != EEXIST && move(staged_, name);
+bool Directory::rename_staged(const std::string& name, unsigned flag) {
+  errno = EINVAL;
+  if ((refused_rename_flags_ & flag) != 0) return false;
+  if (::renameat2(fd(), staged_.c_str(), fd(), name.c_str(), flag) == 0) return true;
+  if (errno == EINVAL || errno == ENOSYS) refused_rename_flags_ |= flag;
+  return false;
 }
 
-void Directory::publish_over(const std::string& name) {
+bool Directory::publish_new(const std::string& name) {
+  return rename_staged(name, RENAME_NOREPLACE) || (errno != EEXIST && move(staged_, name));
+}
+
+void Directory::publish_over(const std::string& name, Replacement how) {
+  if (how == Replacement::kQuick && rename_staged(name, RENAME_EXCHANGE)) return remove(staged_);
   if (::renameat(fd(), staged_.c_str(), fd(), name.c_str()) != 0) fail(errno);
 }
+
+void Directory::remove(const std::string& name) const { ::unlinkat(fd(), name.c_str(), 0); }
 
 void Directory::provide(const std::string& name, std::string_view content) {
   if (::faccessat(fd(), name.c_str(), F_OK, 0) == 0) return;
   ::mkdirat(fd(), name.substr(0, name.rfind('/')).c_str(), 0777);
   stage([&](int file) { return write_all(file, content); });
-  publish_over(name);
+  publish_over(name, Replacement::kCareful);
 }
 
 std::string file_name_part(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,13 @@
 #include "fnbounds/base/file.hpp"
 
 namespace hpcsample::output {
+
+/// Either way a reader sees the old file or the new one.
+enum class Replacement : std::uint8_t {
+  kCareful,  ///< A rename, before which ext4 sends the new file to the disk, lest a crash lose
+             ///< both.
+  kQuick,    ///< An exchange, which does not wait for the disk.
+};
 
 /// A measurement directory, which other tracers may be writing too. Names are relative to it, and
 /// it is held open, so neither renaming it nor a new one in its place misleads us. Failures are
@@ -38,19 +46,23 @@ class Directory {
   void stage(const std::function<bool(int fd)>& write);
   /// Gives the staged file a name in one step. False if that is taken.
   bool publish_new(const std::string& name);
-  void publish_over(const std::string& name);
+  void publish_over(const std::string& name, Replacement how);
+  void remove(const std::string& name) const;
   /// Makes sure of a file that is the same whichever rank writes it, in a folder of its own.
   void provide(const std::string& name, std::string_view content);
 
  private:
   [[noreturn]] void fail(int code) const;
   void open_and_probe();
+  /// False, with errno set, on failure.
+  bool rename_staged(const std::string& name, unsigned flag);
   void close_checked(UniqueFd fd, bool written, const std::string& remove_on_failure);
 
   std::string path_;
   std::string staged_;
   UniqueFd fd_;
   bool created_ = false;
+  unsigned refused_rename_flags_ = 0;  // NFS and Lustre take none.
 };
 
 /// `hpctoolkit-PROGRAM-measurements[-JOB]`

@@ -1,9 +1,8 @@
 #include "output/record/earlier_run.hpp"
 
-#include <dirent.h>
 #include <unistd.h>
 
-#include <memory>
+#include <filesystem>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
@@ -42,17 +41,13 @@ bool is_of_another_run(const std::string& path, const std::string& job_id) try {
 }  // namespace
 
 bool holds_earlier_run(const std::string& directory, const std::string& job_id, bool shared) {
-  const auto close = [](DIR* stream) { ::closedir(stream); };
-  const std::unique_ptr<DIR, decltype(close)> stream(::opendir(directory.c_str()), close);
+  std::error_code failed;
+  std::filesystem::directory_iterator entry(directory, failed);
   // Each rank looks at a few entries only, however many the job has made.
-  for (int left = 64; stream && left > 0; --left) {
-    const dirent* entry = ::readdir(stream.get());
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    if (!shared && name.ends_with(".log")) return true;
-    if (name.ends_with(".hpcrun")) {
-      return !shared || is_of_another_run(directory + "/" + entry->d_name, job_id);
-    }
+  for (int left = 64; left > 0 && entry != end(entry); --left, entry.increment(failed)) {
+    const std::string& path = entry->path().native();
+    if (!shared && path.ends_with(".log")) return true;
+    if (path.ends_with(".hpcrun")) return !shared || is_of_another_run(path, job_id);
   }
   return false;
 }

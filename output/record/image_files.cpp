@@ -51,17 +51,13 @@ void ImageFiles::move_files() {
   }
 }
 
-void ImageFiles::set_rank(int rank) {
-  rank_ = rank;
-  move_files();
-}
-
 void ImageFiles::create(File file, const std::function<bool(const std::string&)>& create) {
-  while (!create(name_of(file))) {
+  std::string name = name_of(file);
+  for (; !create(name); name = name_of(file)) {
     next_generation();
     move_files();
   }
-  names_[file] = name_of(file);
+  names_[file] = std::move(name);
 }
 
 void ImageFiles::append_log(std::string_view text) {
@@ -73,11 +69,12 @@ void ImageFiles::append_log(std::string_view text) {
   }
 }
 
-void ImageFiles::write_profile(std::uint32_t thread, const std::function<bool(int)>& write) {
+void ImageFiles::write_profile(std::uint32_t thread, Replacement how,
+                               const std::function<bool(int)>& write) {
   const File profile{Kind::kProfile, thread};
   if (names_.contains(profile)) {
     directory_.stage(write);
-    directory_.publish_over(names_[profile]);
+    directory_.publish_over(names_[profile], how);
     return;
   }
   create(profile, [&](const std::string& name) {

@@ -17,11 +17,11 @@ class ImageFiles {
 
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
   [[nodiscard]] bool has_log() const { return names_.contains({Kind::kLog, 0}); }
-  void set_rank(int rank);
 
   void append_log(std::string_view text);
   /// Creates or replaces it in one step. `write` is as for Directory::stage().
-  void write_profile(std::uint32_t thread, const std::function<bool(int fd)>& write);
+  void write_profile(std::uint32_t thread, Replacement how,
+                     const std::function<bool(int fd)>& write);
   /// Empty if there is none.
   [[nodiscard]] UniqueFd open_profile(std::uint32_t thread) const;
   /// Creates the trace if need be, even for no records.
@@ -41,7 +41,7 @@ class ImageFiles {
   const std::string program_;
   std::uint32_t host_id_;
   const pid_t pid_;
-  int rank_;
+  const int rank_;
   std::uint32_t generation_ = 0;
   std::map<File, std::string> names_;  // Of those that exist; the log comes first.
   std::map<std::uint32_t, std::uint64_t> trace_sizes_;

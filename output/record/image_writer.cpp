@@ -1,7 +1,6 @@
 #include "output/record/image_writer.hpp"
 
 #include <algorithm>
-#include <exception>
 
 #include "fnbounds/base/text.hpp"
 #include "output/record/log_summary.hpp"
@@ -12,6 +11,11 @@ namespace {
 constexpr std::size_t kMaxArgumentBytes = 4096;
 /// A thread's, while the disk refuses them.
 constexpr std::size_t kMaxUnwrittenTraceRecords = 1 << 18;
+/// Up to so many threads, rewriting every profile costs little.
+constexpr std::size_t kFewThreads = 32;
+/// For so long a file is likely to be in the page cache alone, so that a careful replacement has
+/// nothing to keep; and for so long a waiting thread's may lag, which only hpcprof sees.
+constexpr std::chrono::seconds kRecentTime{30};
 
 std::vector<std::string> bounded_arguments(const std::vector<std::string>& arguments) {
   std::vector<std::string> kept;
@@ -45,34 +49,75 @@ void queue_in_order(std::vector<TraceEntry> fresh, std::vector<TraceEntry>& queu
 ImageWriter::ImageWriter(WriterContext& context, std::shared_ptr<ProcessImage> image)
     : context_(context),
       image_(std::move(image)),
-      status_(image_->status()),
       files_(context.directory, base_name(image_->info().executable), context.header.host_id,
-             image_->info().pid, status_.rank.value_or(0)) {}
+             image_->info().pid, image_->info().rank.value_or(0)) {}
+
+bool ImageWriter::ThreadFile::is_recent() const {
+  return std::chrono::steady_clock::now() - written_at < kRecentTime;
+}
+
+/// One file's failure must not keep the other threads' memory from being freed.
+template <typename Step>
+void ImageWriter::attempt(const Step& step) {
+  try {
+    step();
+  } catch (const Error&) {
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
 
 void ImageWriter::write(Pass pass) {
-  std::exception_ptr failure;
-  // One file's failure must not keep the other threads' memory from being freed.
-  const auto attempt = [&](const auto& step) {
-    try {
-      step();
-    } catch (const Error&) {
-      if (!failure) failure = std::current_exception();
-    }
-  };
-  const ProcessImage::Status status = image_->status();
-  if (status.rank != status_.rank) {
-    attempt([&] { files_.set_rank(status.rank.value_or(0)); });
-    for (auto& [number, file] : threads_) file.written_changes = 0;
-    // The rank is inside the profiles too.
-    if (!threads_.empty()) pass = std::max(pass, Pass::kCheckpoint);
-  }
-  status_ = status;
+  failure_ = nullptr;
   if (pass == Pass::kFlush) ++flushes_;
   attempt([&] { write_log(pass); });
-  if (pass != Pass::kNames) {
-    for (ThreadProfile* thread : image_->profiles()) attempt([&] { write_thread(*thread, pass); });
+  if (pass != Pass::kNames) write_threads(pass);
+  if (failure_) std::rethrow_exception(failure_);
+  if (pass == Pass::kFinal && !waits_name_.empty()) context_.directory.remove(waits_name_);
+}
+
+void ImageWriter::write_threads(Pass pass) {
+  std::vector<ThreadProfile*> threads = image_->profiles();
+  std::vector<ThreadProfile*> overdue;
+  std::vector<OngoingWait> waits;
+  if (pass == Pass::kCheckpoint && threads.size() > kFewThreads) {
+    waits = set_waiting_aside(threads, overdue);
   }
-  if (failure) std::rethrow_exception(failure);
+  for (ThreadProfile* thread : threads) attempt([&] { write_thread(*thread, pass); });
+  // After a failure the earlier list stays, which may hold more of a thread than its file does.
+  if (!waits.empty() && !failure_) attempt([&] { write_waits(waits); });
+  // Last, since all that they would add is on disk already.
+  for (ThreadProfile* thread : overdue) {
+    if (!context_.run.stop_requested()) attempt([&] { write_thread(*thread, pass); });
+  }
+}
+
+std::vector<OngoingWait> ImageWriter::set_waiting_aside(
+    std::vector<ThreadProfile*>& threads, std::vector<ThreadProfile*>& overdue) const {
+  std::vector<OngoingWait> waits;
+  std::vector<ThreadProfile*> moved;
+  for (ThreadProfile* thread : threads) {
+    const ThreadTally tally = thread->tally();
+    const auto file = threads_.find(thread->number());
+    if (file == threads_.end() || file->second.written_changes == 0 ||
+        file->second.written_moves != tally.moves) {
+      moved.push_back(thread);
+    } else if (file->second.written_changes != tally.changes) {
+      waits.push_back(tally.wait);
+      if (!file->second.is_recent()) overdue.push_back(thread);
+    }
+  }
+  threads = std::move(moved);
+  std::sort(waits.begin(), waits.end(),
+            [](const OngoingWait& a, const OngoingWait& b) { return a.thread < b.thread; });
+  return waits;
+}
+
+void ImageWriter::write_waits(std::span<const OngoingWait> waits) {
+  const std::string bytes = encode_ongoing_waits(waits, epoch_nanoseconds());
+  waits_name_ =
+      ongoing_waits_name(context_.header.host_id, image_->info().pid, image_->start_time());
+  context_.directory.stage([&](int fd) { return write_all(fd, bytes); });
+  context_.directory.publish_over(waits_name_, Replacement::kQuick);
 }
 
 void ImageWriter::write_log(Pass pass) {
@@ -124,6 +169,8 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
     file.trace = std::vector<TraceEntry>();
   }
   file.written_changes = snapshot.tally.changes;
+  file.written_moves = snapshot.tally.moves;
+  file.written_at = std::chrono::steady_clock::now();
 }
 
 void ImageWriter::write_retired(std::uint32_t number, const ThreadTally& tally) {
@@ -142,7 +189,8 @@ void ImageWriter::write_tree(std::uint32_t number, const ThreadTally& tally, con
   const UniqueFd earlier = file.stored.nodes.size > 0 ? files_.open_profile(number) : UniqueFd();
   if (!earlier) file.stored = {};
   std::optional<StoredTrees> stored;
-  files_.write_profile(number, [&](int fd) {
+  const bool quick = file.complete || file.is_recent();
+  files_.write_profile(number, quick ? Replacement::kQuick : Replacement::kCareful, [&](int fd) {
     profile.extras->generation = files_.generation();
     stored = write_continued(fd, profile, earlier.get(), file.stored);
     return stored.has_value();
@@ -160,7 +208,7 @@ Profile ImageWriter::header_for(std::uint32_t number, const ThreadTally& tally) 
   profile.program_name = base_name(process.executable);
   profile.program_path = process.executable;
   profile.pid = process.pid;
-  profile.rank = status_.rank;
+  profile.rank = process.rank;
   profile.thread = number;
   profile.core = tally.first_thread.core;
   profile.trace_begin = file.trace_begin;
@@ -171,7 +219,7 @@ Profile ImageWriter::header_for(std::uint32_t number, const ThreadTally& tally) 
   extras.parent_pid = process.parent;
   extras.tid = tally.first_thread.tid;
   extras.start_time = image_->start_time();
-  extras.end_time = status_.end_time != 0 ? status_.end_time : epoch_nanoseconds();
+  extras.end_time = image_->end_time() != 0 ? image_->end_time() : epoch_nanoseconds();
   extras.complete = file.complete;
   extras.statistics = tally.statistics;
   return profile;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <map>
 #include <memory>
 #include <optional>
@@ -27,7 +28,7 @@ struct WriterContext {
 
 /// How much of an image to write.
 enum class Pass : std::uint8_t {
-  kNames,       ///< Only claim its name, and follow its rank.
+  kNames,       ///< Only claim its name.
   kCheckpoint,  ///< Every profile that changed.
   kFlush,       ///< The same, and free the trees.
   kFinal,
@@ -54,10 +55,21 @@ class ImageWriter {
     std::uint64_t trace_begin = 0;
     std::uint64_t trace_end = 0;
     std::uint64_t written_changes = 0;  ///< 0 if the file is out of date.
+    std::uint64_t written_moves = 0;
+    std::chrono::steady_clock::time_point written_at;
     bool complete = false;
+
+    [[nodiscard]] bool is_recent() const;
   };
 
+  template <typename Step>
+  void attempt(const Step& step);
   void write_log(Pass pass);
+  void write_threads(Pass pass);
+  /// Takes out of `threads` those that have only gone on waiting since their files were written.
+  std::vector<OngoingWait> set_waiting_aside(std::vector<ThreadProfile*>& threads,
+                                             std::vector<ThreadProfile*>& overdue) const;
+  void write_waits(std::span<const OngoingWait> waits);
   void write_thread(ThreadProfile& thread, Pass pass);
   void write_tree(std::uint32_t number, const ThreadTally& tally, const TreeData& tree, bool keep);
   void write_retired(std::uint32_t number, const ThreadTally& tally);
@@ -65,9 +77,10 @@ class ImageWriter {
 
   WriterContext& context_;
   std::shared_ptr<ProcessImage> image_;
-  ProcessImage::Status status_;
   ImageFiles files_;
   std::map<std::uint32_t, ThreadFile> threads_;
+  std::string waits_name_;  // Empty while there is no such file.
+  std::exception_ptr failure_;
   std::string log_;  // Not yet written.
   std::uint64_t flushes_ = 0;
   bool summarised_ = false;

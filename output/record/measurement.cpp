@@ -20,7 +20,8 @@ using SteadyClock = std::chrono::steady_clock;
 /// Short processes are written in batches, so that they seldom wake the writer.
 constexpr std::chrono::milliseconds kBatchTime{50};
 /// For saving names at the end. A batch system may leave only a second before it kills us.
-constexpr std::chrono::milliseconds kNamesTime{700};
+constexpr std::chrono::milliseconds kHurriedNamesTime{700};
+constexpr std::chrono::milliseconds kNamesTime{10'000};
 /// Ended images kept for another try while the disk is full.
 constexpr std::size_t kMaxUnwrittenImages = 1000;
 constexpr std::size_t kTopFunctions = 5;
@@ -144,7 +145,7 @@ void Measurement::State::write_images(Pass pass) {
   }
   std::size_t unwritten = 0;
   writers.remove_if([&](ImageWriter& image) {
-    const bool ended = pass == Pass::kFinal || image.image().status().end_time != 0;
+    const bool ended = pass == Pass::kFinal || image.image().end_time() != 0;
     const bool written = (!failing || pass != Pass::kNames) &&
                          attempt([&] { image.write(ended ? Pass::kFinal : pass); });
     if (!ended) return false;
@@ -192,7 +193,7 @@ Measurement::Measurement(const RecordSettings& settings, const RunInfo& run, Not
 }
 
 Measurement::~Measurement() {
-  complete_files();
+  complete_files(true);
   // Other ranks may be about to write their first files there.
   if (state_->retired_totals.processes == 0 && !state_->shared)
     state_->directory.remove_if_unused();
@@ -219,16 +220,16 @@ void Measurement::request_checkpoint() { state_->run->request(&Requests::checkpo
 
 RunTotals Measurement::totals() const { return state_->totals(); }
 
-void Measurement::complete_files() {
+void Measurement::complete_files(bool hurried) {
   const std::lock_guard lock(state_->finishing);
   if (!state_->writer.joinable()) return;
   state_->run->request(&Requests::stop);
   state_->writer.join();
-  state_->names.finish(SteadyClock::now() + kNamesTime);
+  state_->names.finish(SteadyClock::now() + (hurried ? kHurriedNamesTime : kNamesTime));
 }
 
-RunTotals Measurement::finish() {
-  complete_files();
+RunTotals Measurement::finish(bool hurried) {
+  complete_files(hurried);
   RunTotals sum = totals();
   sum.top_functions = state_->hot_functions.top(kTopFunctions, state_->modules);
   return sum;

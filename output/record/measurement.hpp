@@ -59,11 +59,12 @@ class Measurement {
   void request_checkpoint();
   /// Cheap enough for a status line.
   [[nodiscard]] RunTotals totals() const;
-  /// Writes everything, profiles before names, also for recorders that are still alive.
-  RunTotals finish();
+  /// Writes everything, profiles before names, also for recorders that are still alive. When
+  /// `hurried`, as after SIGTERM, names get little time.
+  RunTotals finish(bool hurried = false);
 
  private:
-  void complete_files();
+  void complete_files(bool hurried);
 
   struct State;
   std::unique_ptr<State> state_;

@@ -14,7 +14,6 @@ class ImageRecorder final : public ProcessRecorder,
   ~ImageRecorder() override { image_->end(); }
 
   std::unique_ptr<ThreadRecorder> begin_thread(const ThreadInfo& thread) override;
-  void set_rank(int rank) override { image_->set_rank(rank); }
   void log(const std::string& line) override { image_->log(line); }
   [[nodiscard]] ProcessImage& image() const { return *image_; }
 
@@ -68,15 +67,10 @@ std::unique_ptr<ThreadRecorder> ImageRecorder::begin_thread(const ThreadInfo& th
 }  // namespace
 
 ProcessImage::ProcessImage(std::shared_ptr<RunState> run, ProcessInfo info)
-    : run_(std::move(run)), info_(std::move(info)), status_{.rank = info_.rank} {}
+    : run_(std::move(run)), info_(std::move(info)) {}
 
 std::shared_ptr<ProcessRecorder> ProcessImage::recorder_for(std::shared_ptr<ProcessImage> image) {
   return std::make_shared<ImageRecorder>(std::move(image));
-}
-
-ProcessImage::Status ProcessImage::status() const {
-  const std::lock_guard lock(mutex_);
-  return status_;
 }
 
 std::vector<ThreadProfile*> ProcessImage::profiles() {
@@ -115,14 +109,6 @@ void ProcessImage::end_thread(ThreadProfile& profile) {
     vacant_.emplace(profile.number(), &profile);
 }
 
-void ProcessImage::set_rank(int rank) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (std::exchange(status_.rank, rank) == rank) return;
-  }
-  run_->request(&Requests::images);
-}
-
 void ProcessImage::log(const std::string& line) {
   const std::lock_guard lock(mutex_);
   if (log_.size() < kMaxPendingLogBytes) {
@@ -131,10 +117,7 @@ void ProcessImage::log(const std::string& line) {
 }
 
 void ProcessImage::end() {
-  {
-    const std::lock_guard lock(mutex_);
-    status_.end_time = epoch_nanoseconds();
-  }
+  end_time_ = epoch_nanoseconds();
   run_->request(&Requests::images);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <memory>
@@ -16,11 +17,6 @@ namespace hpcsample::output {
 /// What is in memory of one process image. Thread-safe, and never touches the disk.
 class ProcessImage {
  public:
-  struct Status {
-    std::optional<int> rank;
-    std::uint64_t end_time = 0;  ///< 0 while it has a recorder.
-  };
-
   ProcessImage(std::shared_ptr<RunState> run, ProcessInfo info);
 
   /// The handle for the samplers. The image ends with the last of it and its ThreadRecorders.
@@ -28,14 +24,14 @@ class ProcessImage {
 
   [[nodiscard]] const ProcessInfo& info() const { return info_; }
   [[nodiscard]] std::uint64_t start_time() const { return start_time_; }
-  [[nodiscard]] Status status() const;
+  /// 0 while it has a recorder.
+  [[nodiscard]] std::uint64_t end_time() const { return end_time_; }
   /// In order of creation. They live as long as the image.
   std::vector<ThreadProfile*> profiles();
   std::string take_log();
 
   ThreadProfile& begin_thread(const ThreadInfo& thread);
   void end_thread(ThreadProfile& profile);
-  void set_rank(int rank);
   void log(const std::string& line);
   void end();
 
@@ -45,8 +41,8 @@ class ProcessImage {
   const std::shared_ptr<RunState> run_;
   const ProcessInfo info_;
   const std::uint64_t start_time_ = epoch_nanoseconds();
-  mutable std::mutex mutex_;
-  Status status_;
+  std::atomic<std::uint64_t> end_time_ = 0;
+  std::mutex mutex_;
   std::list<ThreadProfile> profiles_;
   ThreadProfile* main_ = nullptr;
   std::uint32_t next_number_ = 1;

@@ -59,8 +59,6 @@ class ProcessRecorder {
  public:
   virtual ~ProcessRecorder() = default;
   virtual std::unique_ptr<ThreadRecorder> begin_thread(const ThreadInfo& thread) = 0;
-  /// For a rank that becomes known after files were opened.
-  virtual void set_rank(int rank) = 0;
   virtual void log(const std::string& line) = 0;
 };
 

@@ -28,6 +28,11 @@ Requests RunState::await_requests(std::chrono::steady_clock::time_point not_befo
   return std::exchange(requests_, {});
 }
 
+bool RunState::stop_requested() const {
+  const std::lock_guard lock(mutex_);
+  return requests_.stop;
+}
+
 void RunState::count_tree_bytes(std::int64_t change) {
   tree_bytes_ += change;
   if (change > 0 && trees_over_limit()) request(&Requests::memory);

@@ -14,7 +14,7 @@ namespace hpcsample::output {
 
 /// What the writer's thread is asked to do.
 struct Requests {
-  bool images = false;  ///< Some began, ended or learned their rank.
+  bool images = false;  ///< Some began or ended.
   bool memory = false;  ///< Trees or traces have passed their limit.
   bool checkpoint = false;
   bool stop = false;
@@ -32,6 +32,8 @@ class RunState {
   Requests await_requests(std::chrono::steady_clock::time_point not_before,
                           std::chrono::steady_clock::time_point deadline);
 
+  [[nodiscard]] bool stop_requested() const;
+
   void count_tree_bytes(std::int64_t change);
   void count_trace_records(std::int64_t change);
   [[nodiscard]] bool trees_over_limit() const;
@@ -43,7 +45,7 @@ class RunState {
  private:
   std::atomic<std::int64_t> tree_bytes_ = 0;
   std::atomic<std::int64_t> trace_records_ = 0;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable requested_;
   Requests requests_;
   bool batching_ = false;

@@ -28,9 +28,12 @@ class ThreadProfile::Change {
   }
   Change(const Change&) = delete;
   ~Change() {
+    if (moves) ++profile_.tally_.moves;
     const auto growth = static_cast<std::int64_t>(profile_.tree_.bytes() - bytes_);
     if (growth != 0) profile_.run_.count_tree_bytes(growth);
   }
+
+  bool moves = true;
 
  private:
   ThreadProfile& profile_;
@@ -45,6 +48,7 @@ ThreadProfile::ThreadProfile(RunState& run, std::uint32_t number)
       wall_metric_(wall_time_metric(run.metrics)),
       tree_(run.metrics.size(), run.settings.retain_recursion) {
   tally_.metrics.resize(run.metrics.size());
+  tally_.wait.thread = number;
 }
 
 ThreadProfile::~ThreadProfile() { release(); }
@@ -70,23 +74,38 @@ bool ThreadProfile::usable(const MetricValue& value) const {
   return value.metric < tally_.metrics.size() && value.value > 0 && value.value < kMaxValue;
 }
 
+bool ThreadProfile::lengthens_wait(const Sample& sample, std::uint32_t leaf) const {
+  const bool traced = sample.time && run_.settings.trace;
+  return !sample.waiting_in.empty() && !sample.counted && !traced && sample.values.size() == 1 &&
+         sample.values[0].metric == wall_metric_ && tally_.wait.node_id == tree_.data().id(leaf) &&
+         tally_.wait.call == sample.waiting_in;
+}
+
+void ThreadProfile::add_weight(std::uint32_t leaf, const MetricValue& value,
+                               std::string_view waiting_in) {
+  const double sum = tree_.add_value(leaf, value.metric, value.value);
+  MetricTally& metric = tally_.metrics[value.metric];
+  metric.total += value.value;
+  ++metric.samples;
+  if (waiting_in.empty()) {
+    metric.running_sum += value.value;
+    metric.running_squares += value.value * value.value;
+  } else if (value.metric == wall_metric_) {
+    tally_.wait.node_id = tree_.data().id(leaf);
+    tally_.wait.call = waiting_in;
+    tally_.wait.real_time = sum;
+    tally_.wait.seconds = tree_.add_wait(leaf, waiting_in, value.value);
+  }
+}
+
 void ThreadProfile::add(const Sample& sample) {
-  const Change change(*this);
+  Change change(*this);
   const std::uint32_t leaf = tree_.insert(sample.path);
-  const bool waiting = !sample.waiting_in.empty();
+  change.moves = !lengthens_wait(sample, leaf);
   double seconds = 0;
   for (const MetricValue& value : sample.values) {
     if (!usable(value)) continue;
-    tree_.add_value(leaf, value.metric, value.value);
-    MetricTally& metric = tally_.metrics[value.metric];
-    metric.total += value.value;
-    ++metric.samples;
-    if (!waiting) {
-      metric.running_sum += value.value;
-      metric.running_squares += value.value * value.value;
-    } else if (value.metric == wall_metric_) {
-      tree_.add_wait(leaf, sample.waiting_in, value.value);
-    }
+    add_weight(leaf, value, sample.waiting_in);
     if (run_.metrics[value.metric].kind == MetricKind::kTime) {
       seconds = std::max(seconds, value.value);
     }
@@ -98,7 +117,7 @@ void ThreadProfile::add(const Sample& sample) {
     statistics.frames += sample.path.frames.size();
   }
   if (sample.time && run_.settings.trace) {
-    trace_sample(leaf, epoch_nanoseconds(*sample.time), seconds, waiting);
+    trace_sample(leaf, epoch_nanoseconds(*sample.time), seconds, !sample.waiting_in.empty());
   }
 }
 
@@ -113,10 +132,11 @@ void ThreadProfile::add_unsampled(std::span<const MetricValue> values) {
 
 void ThreadProfile::add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
                              std::uint64_t looks) {
-  const Change change(*this);
+  Change change(*this);
+  change.moves = held.count() > 0;
   tally_.statistics.held += std::max(held, {});
-  tally_.statistics.covered += std::max(covered, {});
-  tally_.statistics.looks += looks;
+  tally_.wait.covered = tally_.statistics.covered += std::max(covered, {});
+  tally_.wait.looks = tally_.statistics.looks += looks;
 }
 
 void ThreadProfile::add_lost(std::uint64_t samples) {

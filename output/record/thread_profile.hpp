@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "output/format/ongoing_waits.hpp"
 #include "output/format/trace.hpp"
 #include "output/record/context_tree.hpp"
 #include "output/record/recorder.hpp"
@@ -26,6 +27,9 @@ struct ThreadTally {
   std::vector<MetricTally> metrics;
   bool running = false;
   std::uint64_t changes = 0;
+  /// The changes that `wait` cannot stand for.
+  std::uint64_t moves = 0;
+  OngoingWait wait;  ///< The latest. Its call is empty if there was none.
 };
 
 struct ThreadSnapshot {
@@ -62,6 +66,8 @@ class ThreadProfile {
   class Change;
 
   [[nodiscard]] bool usable(const MetricValue& value) const;
+  [[nodiscard]] bool lengthens_wait(const Sample& sample, std::uint32_t leaf) const;
+  void add_weight(std::uint32_t leaf, const MetricValue& value, std::string_view waiting_in);
   void trace_sample(std::uint32_t node, std::uint64_t time, double seconds, bool waiting);
   void trace_gap(std::uint64_t time);
   void push_trace(std::uint64_t time, std::uint32_t node);

@@ -109,7 +109,7 @@ void Profiler::finish() {
   const Nanos elapsed = Clock::now() - began_;
   lanes_->leave(hurried_ ? kHurriedPatienceWithHelper : kPatienceWithHelper);
   counters_.reset();
-  const output::RunTotals totals = measurement_->finish();
+  const output::RunTotals totals = measurement_->finish(hurried_);
   inbox_.show_status("");
   inbox_.tell_notes();
   if (options_.quiet || totals.processes == 0) return;

@@ -69,7 +69,6 @@ class FirstLooks : public output::ProcessRecorder {
   std::unique_ptr<output::ThreadRecorder> begin_thread(const output::ThreadInfo& thread) override {
     return std::make_unique<FirstLook>(album_, process_, thread.tid);
   }
-  void set_rank(int /*rank*/) override {}
   void log(const std::string& /*line*/) override {}
 
  private:

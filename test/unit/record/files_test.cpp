@@ -78,23 +78,24 @@ TEST_F(Files, OtherRanksOfTheJobAreNoEarlierRun) {
   EXPECT_EQ(messages().size(), 1U);
 }
 
-TEST_F(Files, ALateRankRenamesEverythingAndOverwritesNothing) {
+TEST_F(Files, ANameFoundTakenLateRenamesEverythingAndOverwritesNothing) {
   settings_.trace = true;
   start();
-  record_image(5);
   const auto process = begin_process();
   const auto thread = process->begin_thread(kMainThread);
   add(*thread, path_of({2}));
-  await_checkpoint({{"main;1", 1}, {"main;2", 1}});
-  process->set_rank(5);
-  add(*thread, path_of({3}));
+  await_checkpoint({{"main;2", 1}});
+  std::string taken = list_profiles(directory_).at(0);
+  taken.replace(taken.rfind("-000-"), 5, "-001-");
+  std::ofstream(taken) << "another's";
+  add(*process->begin_thread({}), path_of({3}));
   measurement_->finish();
-  EXPECT_EQ(file_names(), (Names{"app-000005-000-4242-0.hpcrun", "app-000005-000-4242-0.hpctrace",
-                                 "app-000005-000-4242-0.log", "app-000005-000-4242-1.hpcrun",
-                                 "app-000005-000-4242-1.hpctrace", "app-000005-000-4242-1.log"}));
-  const std::string renamed = list_profiles(directory_).at(1);
-  EXPECT_EQ(read_profile(renamed).rank, 5);
-  EXPECT_EQ(trace_of(renamed), (Names{"gap", "main;2", "main;3"}));
+  EXPECT_EQ(file_names(),
+            (Names{"app-000000-000-4242-1.hpcrun", "app-000000-000-4242-1.hpctrace",
+                   "app-000000-000-4242-1.log", "app-000000-001-4242-0.hpcrun",
+                   "app-000000-001-4242-1.hpcrun", "app-000000-001-4242-1.hpctrace"}));
+  EXPECT_EQ(read_file(taken), "another's");
+  EXPECT_EQ(trace_of(list_profiles(directory_).at(0)), (Names{"gap", "main;2"}));
 }
 
 TEST_F(Files, TheVdsoIsSavedUnderItsMd5) {

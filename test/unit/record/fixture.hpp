@@ -64,13 +64,13 @@ class Recording : public testing::Test {
     return text.substr(1);
   }
 
-  /// Of the first metric, over the whole directory.
-  [[nodiscard]] PathValues values() const {
+  /// Over the whole directory.
+  [[nodiscard]] PathValues values(std::uint32_t metric = 0) const {
     PathValues values;
     for (const std::string& path : list_profiles(directory_)) {
       const Profile profile = read_profile(path);
       for (const NodeValue& value : profile.values) {
-        if (value.metric == 0) values[text_of(profile, value.node)] += value.value;
+        if (value.metric == metric) values[text_of(profile, value.node)] += value.value;
       }
     }
     return values;

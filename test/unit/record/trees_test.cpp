@@ -162,10 +162,9 @@ TEST_F(Trees, LaterThreadsTakeOverFinishedOnes) {
 TEST_F(Trees, WithoutMergingEachThreadHasItsFile) {
   settings_.merge_threads = false;
   start();
-  const auto process = begin_process();
+  const auto process = begin_process(1);
   for (int count = 0; count < 3; ++count) add(*process->begin_thread({}), path_of({1}));
   await_checkpoint({{"thread;1", 3}});
-  process->set_rank(1);
   measurement_->finish();
   EXPECT_EQ(file_names(), (Names{"app-000001-000-4242-0.log", "app-000001-001-4242-0.hpcrun",
                                  "app-000001-002-4242-0.hpcrun", "app-000001-003-4242-0.hpcrun"}));
