@@ -66,4 +66,13 @@ ActivitySplit Dataset::split(std::size_t metric) const {
   return sum;
 }
 
+std::optional<std::uint64_t> Dataset::trace_origin() const {
+  std::optional<std::uint64_t> origin;
+  for (const ThreadSummary& thread : threads) {
+    if (thread.trace.empty()) continue;
+    origin = std::min(origin.value_or(UINT64_MAX), thread.trace.front().time);
+  }
+  return origin;
+}
+
 }  // namespace hpcsample::report

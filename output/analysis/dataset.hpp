@@ -117,6 +117,8 @@ struct Dataset {
   /// CPUTIME or else the first, if `name` is empty. Case does not matter. Throws Error.
   [[nodiscard]] std::size_t choose_metric(const std::string& name) const;
   [[nodiscard]] ActivitySplit split(std::size_t metric) const;
+  /// The time of the earliest trace point; nothing if there are no traces.
+  [[nodiscard]] std::optional<std::uint64_t> trace_origin() const;
 };
 
 }  // namespace hpcsample::report

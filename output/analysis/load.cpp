@@ -11,6 +11,7 @@
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/profile_queue.hpp"
 #include "output/names/resolver.hpp"
+#include "output/names/saved_names.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -34,8 +35,7 @@ std::size_t trace_points_for(TraceDetail detail, std::size_t index, std::size_t 
 
 std::uint64_t modification_time(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return 0;
-  return status.st_mtim.tv_sec * std::uint64_t{1'000'000'000} + status.st_mtim.tv_nsec;
+  return stat(path.c_str(), &status) == 0 ? output::modification_time(status) : 0;
 }
 
 /// Names say that a run has ranks only if it has more than one. So this gives up, with nothing, on

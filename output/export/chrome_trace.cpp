@@ -63,11 +63,8 @@ class Track {
   Node current_ = kRoot;
 };
 
-void write_timelines(const Dataset& data, const Reshaped& shown, JsonWriter& json) {
-  std::uint64_t origin = UINT64_MAX;
-  for (const ThreadSummary& thread : data.threads) {
-    if (!thread.trace.empty()) origin = std::min(origin, thread.trace.front().time);
-  }
+void write_timelines(const Dataset& data, const Reshaped& shown, std::uint64_t origin,
+                     JsonWriter& json) {
   std::size_t named_process = SIZE_MAX;
   std::size_t track_number = 0;
   for (const ThreadSummary& thread : data.threads) {
@@ -108,17 +105,13 @@ void write_merged_track(const Dataset& data, const CallTree& tree, std::size_t m
 
 }  // namespace
 
-bool has_traces(const Dataset& data) {
-  return std::any_of(data.threads.begin(), data.threads.end(),
-                     [](const ThreadSummary& thread) { return !thread.trace.empty(); });
-}
-
 void write_chrome_trace(const Dataset& data, const Request& request, std::ostream& out) {
   const Reshaped shown = cut_as_requested(data.functions, request);
   JsonWriter json(out);
   json.object([&] {
     json.field("displayTimeUnit", "ms").key("traceEvents").array([&] {
-      if (has_traces(data)) return write_timelines(data, shown, json);
+      if (const auto origin = data.trace_origin())
+        return write_timelines(data, shown, *origin, json);
       write_merged_track(data, shown.tree, request.metric, json);
     });
   });

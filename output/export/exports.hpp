@@ -27,6 +27,5 @@ void write_speedscope(const Dataset& data, const Request& request, std::ostream&
 
 /// The threads' timelines. Without traces, the merged tree is laid out along the time axis.
 void write_chrome_trace(const Dataset& data, const Request& request, std::ostream& out);
-bool has_traces(const Dataset& data);
 
 }  // namespace hpcsample::report

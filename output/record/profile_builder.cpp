@@ -52,6 +52,8 @@ void ProfileBuilder::add_tree(const TreeData& tree, Profile& profile) {
     const TreeData::Node& node = tree.nodes[index];
     const bool is_frame = index >= TreeData::kFirstFrame;
     if (is_frame ? startup[index] : !placeholder_is_written(tree, index, profile.version)) {
+      // Its module is still listed: reports take a program without the C library for a static one.
+      if (is_frame) place_of(ModuleId{node.module}, profile.program_path);
       written_as[index] = written_as[node.parent];
       continue;
     }

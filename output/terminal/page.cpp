@@ -81,6 +81,11 @@ Row Page::row_for(const FunctionTotal& function) const {
   return row;
 }
 
+void print_nothing_measured(const Page& page) {
+  page.screen.heading(page.request.focus ? "No sampled call path matches --focus."
+                                         : "No " + page.metric.name + " was measured.");
+}
+
 void print_report(const Dataset& data, const Request& request, const Style& style,
                   std::ostream& out) {
   Screen screen(style, out);
@@ -91,10 +96,7 @@ void print_report(const Dataset& data, const Request& request, const Style& styl
   if (request.view == View::kSummary) return print_summary(page);
 
   for (const std::string& caveat : caveats(data)) screen.paragraph(caveat, Ink::kYellow);
-  if (page.total == 0 && request.view != View::kThreads) {
-    return screen.heading(request.focus ? "No sampled call path matches --focus."
-                                        : "No " + page.metric.name + " was measured.");
-  }
+  if (page.total == 0 && request.view != View::kThreads) return print_nothing_measured(page);
   constexpr std::array kPrinters = {print_summary, print_top_down,  print_bottom_up, print_flat,
                                     print_lines,   print_imbalance, print_threads};
   kPrinters[raw(request.view)](page);

@@ -32,6 +32,8 @@ struct Page {
   [[nodiscard]] Row row_for(const FunctionTotal& function) const;
 };
 
+/// In place of a view whose total is 0.
+void print_nothing_measured(const Page& page);
 void print_summary(const Page& page);
 void print_top_down(const Page& page);
 void print_bottom_up(const Page& page);

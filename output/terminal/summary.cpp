@@ -158,10 +158,7 @@ void print_summary(const Page& page) {
                                    : describe_foreign_sampling(page));
   for (const std::string& caveat : caveats(page.data)) page.screen.paragraph(caveat, Ink::kYellow);
   print_activities(page);
-  if (page.total == 0) {
-    return page.screen.heading(page.request.focus ? "No sampled call path matches --focus."
-                                                  : "No " + page.metric.name + " was measured.");
-  }
+  if (page.total == 0) return print_nothing_measured(page);
   const CallTree tree = without_internals(page.data.functions, page.names).tree;
   print_hot_path(page, tree);
   print_top_functions(page, tree);

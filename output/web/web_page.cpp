@@ -76,12 +76,10 @@ void write_sources(const Dataset& data, const Request& request, const std::vecto
 
 /// A row's points are pairs of microseconds and a node of the page's tree, or -1 for a gap.
 void write_timeline(const Dataset& data, const std::vector<Node>& target, JsonWriter& json) {
-  std::uint64_t origin = UINT64_MAX;
+  const std::uint64_t origin = data.trace_origin().value_or(0);
   std::vector<std::size_t> traced;
   for (std::size_t index = 0; index < data.threads.size(); ++index) {
-    if (data.threads[index].trace.empty()) continue;
-    origin = std::min(origin, data.threads[index].trace.front().time);
-    traced.push_back(index);
+    if (!data.threads[index].trace.empty()) traced.push_back(index);
   }
   json.objects(traced, [&](std::size_t index) {
     json.field("thread", index).key("points").array([&] {

@@ -116,7 +116,7 @@ int run_report_command(const std::vector<std::string>& arguments) {
   });
   if (format == nullptr) return 0;
   for (const std::string& caveat : report::caveats(data)) cli::say(caveat);
-  if (format->traces == report::TraceDetail::kFull && !report::has_traces(data)) {
+  if (format->traces == report::TraceDetail::kFull && !data.trace_origin()) {
     cli::say("This run has no traces, so the time axis shows sizes, not order. Measure with -t.");
   }
   return 0;

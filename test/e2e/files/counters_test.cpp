@@ -128,7 +128,10 @@ TEST_F(CounterRuns, WherePerfEventsAreForbiddenTheTimersStillWork) {
   EXPECT_EQ(refused.out, "");
   EXPECT_NE(refused.err.find("seccomp"), std::string::npos) << refused.err;
   EXPECT_EQ(profile({folder_.copy(target_path("varied_work"))}, sandboxed).exit_code, 0);
-  EXPECT_GT(Folded::of(directory_).under("wander"), 0.8e6);
+  // What a stalled tracer does not see is kept as <not sampled>.
+  const Folded time = Folded::of(directory_);
+  EXPECT_GT(time.total(), 0.88e6);
+  EXPECT_GT(time.under("wander"), 0.9 * (time.total() - time.under("<not sampled>")));
 }
 
 }  // namespace

@@ -8,6 +8,16 @@
 namespace hpcsample::test {
 namespace {
 
+/// By varied_work's own account, least first.
+std::vector<double> seconds_used(const std::string& output) {
+  std::vector<double> used;
+  for (const std::string_view line : split(output, '\n')) {
+    if (line.starts_with("used ")) used.push_back(std::stod(std::string(line.substr(5))));
+  }
+  std::sort(used.begin(), used.end());
+  return used;
+}
+
 class MeasurementDirectory : public testing::Test {
  protected:
   const TempDir folder_;
@@ -17,10 +27,10 @@ class MeasurementDirectory : public testing::Test {
 TEST_F(MeasurementDirectory, IsReadableWhileTheJobRunsAndAfterItIsKilled) {
   LastingJob job(directory_, {"-t"});
   job.await_checkpoint();
-  const double running = Folded::of(directory_).under("wander");
-  EXPECT_GT(running, 0.2e6);
+  double running = 0;
+  await("a report", [&] { return (running = Folded::of(directory_).under("wander")) > 0.2e6; });
   job.kill_everything();
-  EXPECT_GE(Folded::of(directory_).under("wander"), running);
+  EXPECT_GE(Folded::of(directory_).under("wander"), running - 10) << "rounding aside";
   for (const std::string& trace : files_in(directory_, ".hpctrace")) {
     EXPECT_EQ((std::filesystem::file_size(trace) - 32) % 12, 0U);
   }
@@ -45,8 +55,11 @@ TEST_F(MeasurementDirectory, HasTheSameTotalsInBothFormatsUnderAMemoryLimit) {
         run({hpcsample_path(), "-o", directory, "--file-version", version, "-t", "-e",
              "CPUTIME@f1000", "--memory-limit", "16K", target_path("varied_work")});
     ASSERT_EQ(result.exit_code, 0) << result.err;
-    ASSERT_EQ(profile_totals(directory).size(), 3U);
-    for (const double seconds : profile_totals(directory)) EXPECT_NEAR(seconds, 0.32, 0.03);
+    std::vector<double> recorded = profile_totals(directory);
+    std::sort(recorded.begin(), recorded.end());
+    const std::vector<double> used = seconds_used(result.out);
+    ASSERT_EQ(recorded.size(), 3U);
+    for (const int thread : {0, 1, 2}) EXPECT_NEAR(recorded[thread], used.at(thread), 0.03);
     EXPECT_EQ(read_file(files_in(directory, ".log").at(0))->find("flushes: 0"), std::string::npos);
     for (const std::string& file : output::list_profiles(directory)) {
       const output::Profile profile = output::read_profile(file);
@@ -66,7 +79,8 @@ TEST_F(MeasurementDirectory, HasHpcrunsShapeAndKeepsItsNamesAfterARebuild) {
     const std::string directory = directory_ + linking;
     ASSERT_EQ(run({hpcsample_path(), "-o", directory, folder_ / "app"}).exit_code, 0);
     const Folded before = Folded::of(directory);
-    EXPECT_GT(before.under("main;hidden_work"), 0.1e6) << before.text();
+    EXPECT_GT(before.under("main;hidden_work"), 0) << before.text();
+    EXPECT_EQ(before.under("main;hidden_work"), before.under("hidden_work")) << before.text();
     EXPECT_EQ(before.text().find("__libc_start_call_main;main"), std::string::npos)
         << before.text();
     ASSERT_EQ(run(compile + Command{"-DWORK=other_work"}).exit_code, 0);

@@ -1,5 +1,5 @@
 // Two threads and a forked child that wander through many call paths, for 0.3 s of CPU time each.
-// With an argument it says its pid, and goes on until its input ends.
+// Each says how much it used. With an argument they go on until the input ends.
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,16 +22,20 @@ __attribute__((noinline)) static void descend(int depth) {
   state += 4;
 }
 
-static int is_done(void) {
-  struct pollfd input = {STDIN_FILENO, POLLIN, 0};
-  if (until_input_ends) return poll(&input, 1, 0) > 0;
+static double cpu_seconds(void) {
   struct timespec used;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return used.tv_sec > 0 || used.tv_nsec > 300000000;
+  return used.tv_sec + used.tv_nsec / 1e9;
+}
+
+static int is_done(void) {
+  struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+  return until_input_ends ? poll(&input, 1, 0) > 0 : cpu_seconds() > 0.3;
 }
 
 __attribute__((noinline)) static void* wander(void* nothing) {
   while (!is_done()) descend(8);
+  dprintf(STDOUT_FILENO, "used %f\n", cpu_seconds());
   return nothing;
 }
 

@@ -1,5 +1,7 @@
-add_executable(uneven_region uneven_region.c)
-target_compile_options(uneven_region PRIVATE -O2 -g -fopenmp)
+foreach(name cold_part uneven_region)
+  add_executable(${name} ${name}.c)
+  target_compile_options(${name} PRIVATE -O2 -g)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
+endforeach()
+target_compile_options(uneven_region PRIVATE -fopenmp)
 target_link_options(uneven_region PRIVATE -fopenmp)
-set_target_properties(uneven_region PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
