@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -34,6 +36,13 @@ std::string make_package(const std::string& generator, const std::string& suffix
   const std::string config = HPCSAMPLE_BUILD_DIR "/CPackConfig.cmake";
   output_of({HPCSAMPLE_CPACK, "-G", generator, "--config", config, "-B", folder.path()});
   return files_in(folder.path(), suffix).at(0);
+}
+
+/// Libraries that were built for an older glibc still ask for the last three.
+bool names_part_of_glibc(std::string_view ldd_line) {
+  return std::ranges::any_of(
+      std::array{"\tlibc.so", "\tlibm.so", "\tlibdl.so", "\tlibrt.so", "\tlibpthread.so"},
+      [&](const char* name) { return ldd_line.starts_with(name); });
 }
 
 TEST(Install, TheTreeWorksAfterAMoveToAPathWithSpacesAndBehindASymlink) {
@@ -84,8 +93,9 @@ TEST(Packages, TheTarballBringsEveryLibraryButTheCLibrary) {
     const std::string loaded = output_of({"ldd", folder / program});
     expect_contains(loaded, "libelf.so");
     for (const std::string_view line : split(loaded, '\n')) {
-      if (!contains(line, "=>") || contains(line, "libc.so") || contains(line, "libm.so")) continue;
-      expect_contains(line, "=> " + folder.path());
+      if (contains(line, "=>") && !names_part_of_glibc(line)) {
+        expect_contains(line, "=> " + folder.path());
+      }
     }
   }
   expect_profiles_as_user(folder / "bin/hpcsample", folder);
@@ -93,8 +103,8 @@ TEST(Packages, TheTarballBringsEveryLibraryButTheCLibrary) {
 
 TEST(Packages, TheDebianPackageNamesItsLibraries) {
   if (!have_program("dpkg-shlibdeps")) GTEST_SKIP() << "dpkg-dev is not installed";
-  if (!contains(output_of({"ldd", hpcsample_path()}), "libdw.so.1 => /lib/") &&
-      !contains(output_of({"ldd", hpcsample_path()}), "libdw.so.1 => /usr/lib/")) {
+  const std::string loaded = output_of({"ldd", hpcsample_path()});
+  if (!contains(loaded, "libdw.so.1 => /lib/") && !contains(loaded, "libdw.so.1 => /usr/lib/")) {
     GTEST_SKIP() << "this build uses libraries that are not Debian's";
   }
   const TempDir folder;

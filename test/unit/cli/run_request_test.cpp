@@ -2,12 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
+#include "test/support/scoped_variable.hpp"
 
 namespace hpcsample::cli {
 namespace {
 
 using namespace std::chrono_literals;
+using test::ScopedVariable;
 using Words = std::vector<std::string>;
 
 RunRequest request_for(const Words& words) { return parse_run_request(words).value(); }
@@ -21,15 +22,6 @@ std::string refusal_of(const Words& words) {
   }
   return "accepted";
 }
-
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
-  ~ScopedVariable() { unsetenv(name_); }
-
- private:
-  const char* name_;
-};
 
 TEST(RunRequest, OptionsEndAtTheCommand) {
   const auto options = options_for({"-oout", "-q", "./app", "-t", "--help"});
