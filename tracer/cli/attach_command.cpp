@@ -22,6 +22,13 @@ std::string job_id_of(pid_t pid) {
   return id.empty() ? mpi::Environment::own().job_id() : id;
 }
 
+/// Named after the program that the ranks run rather than after their launcher.
+std::string default_job_directory(const tracer::RunOptions& options, const mpi::Job& job) {
+  const pid_t named_after = job.local.empty() ? options.attach.front() : job.local.begin()->first;
+  return output::default_directory_name(base_name(tracer::read_executable(named_after)),
+                                        options.job_id);
+}
+
 void say_what_is_missing(const mpi::Selection& selection, const NumberSet& profiled,
                          const mpi::Job& job) {
   const NumberSet missing = selection.missing(profiled, job.size.value_or(0));
@@ -76,12 +83,7 @@ void add_profiled_ranks(NumberSet& ranks, const std::string& output) {
 tracer::Outcome attach_across_hosts(const RunRequest& request, const mpi::Job& job,
                                     const std::vector<std::string>& arguments) {
   const tracer::RunOptions& options = request.options;
-  std::string directory = options.record.directory;
-  if (directory.empty()) {
-    const pid_t named_after = job.local.empty() ? options.attach.front() : job.local.begin()->first;
-    directory = output::default_directory_name(base_name(tracer::read_executable(named_after)),
-                                               options.job_id);
-  }
+  const std::string& directory = options.record.directory;
   mpi::RemoteRun run{arguments, request.remote_shell};
   std::erase(run.arguments, "--");
   run.arguments.insert(run.arguments.end(), {"-q", "-o", std::filesystem::absolute(directory)});
@@ -116,6 +118,10 @@ tracer::Outcome attach(RunRequest& request, const std::vector<std::string>& argu
   const mpi::Job job = mpi::discover_job(request.options.attach, say);
   request.options.job_id =
       job.slurm_job.empty() ? job_id_of(request.options.attach.front()) : job.slurm_job;
+  std::string& directory = request.options.record.directory;
+  if (directory.empty() && !(job.local.empty() && job.remote.empty())) {
+    directory = default_job_directory(request.options, job);
+  }
   return job.remote.empty() ? attach_on_this_host(request, job)
                             : attach_across_hosts(request, job, arguments);
 }
