@@ -58,10 +58,17 @@ tracer::Outcome launch(RunRequest& request) {
   return outcome;
 }
 
+std::string subcommand_hint(const std::string& word) {
+  if (word == "record" || word == "run" || word == "profile") {
+    return "Profiling needs no such word: hpcsample [options] COMMAND [ARG...]";
+  }
+  return did_you_mean(word,
+                      {"report", "diff", "stacks", "doctor", "--help", "--version", "--attach"});
+}
+
 bool hint_at_mistyped_subcommand(const std::string& word) {
   if (word.find('/') != std::string::npos) return false;
-  const std::string hint =
-      did_you_mean(word, {"report", "diff", "stacks", "doctor", "--help", "--version", "--attach"});
+  const std::string hint = subcommand_hint(word);
   if (hint.empty() || find_program(word)) return false;
   say("cannot run " + printable(shell_quoted(word)) + ": there is no such program\n  " + hint);
   return true;

@@ -42,7 +42,7 @@ std::vector<Option> sampling_options(tracer::RunOptions& run, EventChoice& event
        "HPCRUN_PERF_COUNT"},
       {"--attach", "PID", "Profile running processes and their descendants, or a launcher's job.",
        [&](Value v) {
-         for (const int pid : parse_numbers(v, 1, "process ids")) {
+         for (const int pid : parse_numbers(v, 1, "process ids, such as pgrep prints")) {
            if (std::count(run.attach.begin(), run.attach.end(), pid) == 0)
              run.attach.push_back(pid);
          }
@@ -226,6 +226,19 @@ std::vector<Option> in_process_options(RunRequest& request) {
   };
 }
 
+/// What a user of perf types from habit. Each is refused with our way to say it.
+std::vector<Option> perf_habits() {
+  const auto refused = [](std::string_view name, std::string_view remedy) {
+    return Option{name, "", "", [=](Value) {
+                    throw Error("use " + std::string(name), "there is no such option",
+                                std::string(remedy));
+                  }};
+  };
+  return {refused("-p", "To profile a running process, write --attach PID."),
+          refused("-F", "To set the frequency, write -e CPUTIME@f1000."),
+          refused("-g", "Call paths are always recorded.")};
+}
+
 std::vector<Option> information_options(RunRequest& request) {
   return {
       {"-L -l --list-events", "", "List the events that work on this machine.",
@@ -244,6 +257,7 @@ void add_run_options(Command& command, RunRequest& request, EventChoice& events)
   command.add(unwinding_options(request));
   command.add(helper_options(request.options.capture));
   command.add(in_process_options(request));
+  command.add(perf_habits());
   command.add(information_options(request));
 }
 

@@ -22,6 +22,7 @@ TEST(CommandLine, AMistypedSubcommandIsNotFoundAndGetsAHint) {
   const Result result = run({hpcsample_path(), "reprot", "out"});
   EXPECT_EQ(result.exit_code, 127);
   expect_contains(result.err, "Did you mean report?");
+  expect_contains(run({hpcsample_path(), "record", "./app"}).err, "needs no such word");
 }
 
 TEST(CommandLine, TheVersionListsWhatWasBuiltIn) {
@@ -38,6 +39,20 @@ TEST(CommandLine, RankAndJobComeFromTheVariables) {
   const auto profiles = files_in(folder / "hpctoolkit-true-measurements-77", ".hpcrun");
   ASSERT_EQ(profiles.size(), 1U);
   expect_contains(profiles[0], "/true-000012-000-");
+}
+
+TEST(CommandLine, AnAttachedJobsDirectoryIsNamedAfterItsRanks) {
+  if (!have_program("mpiexec.mpich")) GTEST_SKIP() << "MPICH is not installed";
+  const TempDir folder;
+  Child job({"mpiexec.mpich", "-n", "1", "bash", "-c", "echo ready; read -r line"});
+  job.await_line("ready");
+  const Result result =
+      run({hpcsample_path(), "--attach", std::to_string(job.pid()), "--duration", "10ms"},
+          {.directory = folder.path()});
+  job.send("end\n");
+  EXPECT_EQ(job.wait().exit_code, 0);
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  expect_contains(files_in(folder.path(), "").at(0), "/hpctoolkit-bash-measurements");
 }
 
 TEST(CommandLine, AProcessOutsideTheFractionRunsUntraced) {

@@ -106,6 +106,8 @@ TEST(RunRequest, MistakesAreNamed) {
       {{"-e", "cputime", "app"}, "Did you mean CPUTIME?"},
       {{"--unwinder", "libunwnd", "app"}, "Did you mean libunwind?"},
       {{"--sampler", "perf", "app"}, "cannot use --sampler perf: expected auto or ptrace"},
+      {{"-p", "5"}, "write --attach PID"},
+      {{"-F", "99", "app"}, "write -e CPUTIME@f"},
       {{"-o", "-t", "app"}, "cannot use -o: it needs a value"},
       {{"--trace=1", "app"}, "takes no value"},
       {{"-e", "CPUTIME@0", "app"}, "cannot use -e CPUTIME@0: expected a period"},
