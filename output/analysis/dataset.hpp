@@ -36,7 +36,7 @@ struct ProcessSummary {
 enum class ThreadKind : std::uint8_t {
   kApplication,
   kIdleHelper,  ///< A runtime's own thread, or a rank's wrapper script, that only waited.
-  kLauncher,    ///< In a process without a rank, in a run that has ranks.
+  kLauncher,    ///< In a process of the MPI launcher's own.
 };
 
 /// The thread was at `node` of Dataset::functions from `time` on. kNoNode marks a gap.

@@ -10,6 +10,7 @@
 #include "output/analysis/merger.hpp"
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/profile_queue.hpp"
+#include "output/analysis/thread_kind.hpp"
 #include "output/names/resolver.hpp"
 #include "output/names/saved_names.hpp"
 
@@ -57,7 +58,7 @@ std::optional<Dataset> merge_files(const std::vector<std::string>& directories,
       if (is_ambiguous && has_ranks && !profile.rank) profile.rank = 0;
       (profile.rank ? saw_ranked : saw_unranked) = true;
       if (saw_ranked && saw_unranked && !has_ranks) return std::nullopt;
-      const bool is_launcher = has_ranks && !profile.rank;
+      const bool is_launcher = belongs_to_launcher(profile, has_ranks);
       if (is_selected(options.selection, profile, is_launcher)) {
         merger.add(files[index], profile, is_launcher,
                    trace_points_for(options.traces, index, files.size()));

@@ -50,6 +50,12 @@ bool belongs_to_runtime(const output::Profile& profile, const PlacedProfile& pla
 
 }  // namespace
 
+bool belongs_to_launcher(const output::Profile& profile, bool run_has_ranks) {
+  const std::string& program = profile.program_name;
+  return !profile.rank &&
+         (run_has_ranks || program == "orted" || program == "prted" || program == "prte");
+}
+
 bool is_idle_helper(const output::Profile& profile, const PlacedProfile& placed,
                     const FrameNamer& namer, const NameTable& names) {
   if (profile.thread != 0) {

@@ -39,12 +39,13 @@ std::uint32_t ContextTree::insert(const CallPath& path) {
   const bool whole = path.end == WalkEnd::kBase && !frames.empty();
   std::uint32_t node = placeholder(whole ? TreeData::kWhole : TreeData::kPartial);
   if (frames.empty()) return child(node, Frame{}, true);
-  for (std::size_t depth = frames.size() - 1; depth > 0; --depth) {
-    const Frame& frame = frames[depth];
-    const bool inside_recursion = !retain_recursion_ && depth + 1 < frames.size() &&
-                                  same_function(frame, frames[depth - 1]) &&
-                                  same_function(frame, frames[depth + 1]);
-    if (!inside_recursion) node = child(node, frame, false);
+  const Frame* const leaf = frames.data();
+  const bool folds = !retain_recursion_;
+  bool called_by_itself = false;
+  for (const Frame* frame = &frames.back(); frame != leaf; --frame) {
+    const bool calls_itself = folds && same_function(*frame, frame[-1]);
+    if (!calls_itself || !called_by_itself) node = child(node, *frame, false);
+    called_by_itself = calls_itself;
   }
   return child(node, frames.front(), true);
 }

@@ -55,7 +55,7 @@ class CounterSamples : public CounterRuns {
 };
 
 TEST_F(CounterSamples, PageFaultsGoToTheFunctionsThatTookThem) {
-  // At this period the buffer holds a third of the run, so a busy machine loses no boundary.
+  // At this period the buffer holds 0.3 s of the run, so a busy machine loses no boundary.
   const Result result =
       profile({"-e", "page-faults@1000", folder_.copy(target_path("touch_pages"))}, launch_);
   ASSERT_EQ(result.exit_code, 0) << result.err;

@@ -102,6 +102,18 @@ TEST(Selection, KeepsTheLauncherApartFromRankZero) {
   EXPECT_EQ(Folded::of(job, {temp / "single", job + "/"}).total(), 9e6);
 }
 
+TEST(Selection, LeavesOutTheDaemonOfAnMpiProgramRunAlone) {
+  const TempDir temp;
+  {
+    SyntheticRun run(temp.path());
+    run.add({}, {{{"main"}, 1}});
+    run.add({.program = "orted"}, {{{{"orte_daemon", "libopen-pal.so.40"}}, 0.2, 1}});
+  }
+  const std::string text = view(temp.path(), "summary");
+  EXPECT_THAT(text, HasSubstr("Left out: the launcher (orted)"));
+  EXPECT_THAT(text, HasSubstr("computing 100.0%"));
+}
+
 TEST(Terminal, FitsItsWidthAndColoursOnlyWhenAsked) {
   const TempDir temp;
   const std::string name =

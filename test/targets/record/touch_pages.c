@@ -1,6 +1,7 @@
 // Takes exactly one page fault a page: 60,000 in touch_many and 30,000 in touch_few.
 #include <stddef.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { kPage = 4096, kPagesAtOnce = 1000 };
 
@@ -11,6 +12,7 @@ static inline __attribute__((always_inline)) void touch(int rounds) {
     madvise(pages, size, MADV_NOHUGEPAGE);
     for (size_t at = 0; at < size; at += kPage) ((volatile char*)pages)[at] = 1;
     munmap(pages, size);
+    usleep(10000);  // So that a buffer of samples outlasts a stall of its reader.
   }
 }
 

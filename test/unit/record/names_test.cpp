@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <gtest/gtest.h>
 
@@ -14,6 +15,7 @@
 #include "output/names/saved_names.hpp"
 #include "output/names/saver.hpp"
 #include "test/support/child.hpp"
+#include "test/support/scoped_variable.hpp"
 #include "test/support/workspace.hpp"
 
 namespace hpcsample::output {
@@ -22,16 +24,15 @@ namespace {
 constexpr const char* kWholeChain =
     "hidden_work inlined.c:15;middle inlined.c:12;innermost inlined.c:10;";
 
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const std::string& value) : name_(name) {
-    ::setenv(name, value.c_str(), 1);
-  }
-  ~ScopedVariable() { ::unsetenv(name_); }
-
- private:
-  const char* name_;
-};
+/// Some builds of elfutils, such as conda-forge's, have a library that can do nothing.
+bool libdebuginfod_is_a_stub() {
+  void* const library = ::dlopen("libdebuginfod.so.1", RTLD_NOW);
+  if (library == nullptr) return false;
+  void* const client = reinterpret_cast<void* (*)()>(::dlsym(library, "debuginfod_begin"))();
+  if (client == nullptr) return true;
+  reinterpret_cast<void (*)(void*)>(::dlsym(library, "debuginfod_end"))(client);
+  return false;
+}
 
 class Naming : public testing::Test {
  protected:
@@ -150,7 +151,7 @@ TEST_F(Naming, ADebugFileIsFoundByBuildIdEvenWithoutTheBinary) {
   const std::string place = "d/.build-id/" + entry_.build_id.substr(0, 2);
   shell("mkdir -p " + place + "; mv app.debug " + place + "/" + entry_.build_id.substr(2) +
         ".debug; rm app");
-  const ScopedVariable path("HPCSAMPLE_DEBUG_PATH", folder_ / "d");
+  const test::ScopedVariable path("HPCSAMPLE_DEBUG_PATH", folder_ / "d");
   EXPECT_EQ(chain(), kWholeChain);
 }
 
@@ -159,8 +160,9 @@ TEST_F(Naming, DebuginfodIsAskedOnlyWhenAllowed) {
   build("", kSplitOff);
   const std::string place = "server/buildid/" + entry_.build_id;
   shell("mkdir -p " + place + "; mv app.debug " + place + "/debuginfo");
-  const ScopedVariable urls("DEBUGINFOD_URLS", "file://" + folder_ / "server");
-  const ScopedVariable cache("DEBUGINFOD_CACHE_PATH", folder_ / "cache");
+  const test::ScopedVariable urls("DEBUGINFOD_URLS", "file://" + folder_ / "server");
+  const test::ScopedVariable cache("DEBUGINFOD_CACHE_PATH", folder_ / "cache");
+  if (libdebuginfod_is_a_stub()) GTEST_SKIP() << "this elfutils has a stub for libdebuginfod";
   EXPECT_EQ(chain(), unnamed());
   EXPECT_EQ(chain({.debuginfod = true}), kWholeChain);
 }
