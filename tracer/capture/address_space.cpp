@@ -14,4 +14,6 @@ std::size_t AddressSpace::read(pid_t task, RuntimeAddr address, std::span<std::b
                                {reinterpret_cast<char*>(into.data()), into.size()});
 }
 
+Clock::time_point AddressSpace::code_changed_at() const { return image_->code_changed_at(); }
+
 }  // namespace hpcsample::tracer

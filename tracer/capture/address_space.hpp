@@ -7,6 +7,7 @@
 #include <span>
 
 #include "tracer/capture/module_library.hpp"
+#include "tracer/proc/clock.hpp"
 
 namespace hpcsample::tracer {
 
@@ -22,6 +23,8 @@ class AddressSpace {
 
   /// Returns how many bytes could be read.
   std::size_t read(pid_t task, RuntimeAddr address, std::span<std::byte> into);
+  /// When a walk last found that code which it knew had been unmapped.
+  [[nodiscard]] Clock::time_point code_changed_at() const;
 
  private:
   friend class StackWalker;

@@ -52,18 +52,23 @@ constexpr int kExecErrorFd = 3;
   _exit(127);
 }
 
+HelperFailure out_of_resources(int code) {
+  return {errno_text(code), "check the limits on processes and open files (ulimit)"};
+}
+
 void check_resource(bool obtained) {
-  if (!obtained) {
-    throw HelperFailure(errno_text(errno), "check the limits on processes and open files (ulimit)");
-  }
+  if (!obtained) throw out_of_resources(errno);
 }
 
 /// Returns the end for writing.
-UniqueFd make_pipe(UniqueFd& reading) {
-  int ends[2];
-  check_resource(pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0);
-  reading.reset(ends[0]);
-  return UniqueFd(ends[1]);
+UniqueFd pipe_to(UniqueFd& reading) {
+  try {
+    Pipe pipe = make_pipe(O_NONBLOCK);
+    reading = std::move(pipe.reading);
+    return std::move(pipe.writing);
+  } catch (const Error& error) {
+    throw out_of_resources(error.code());
+  }
 }
 
 }  // namespace
@@ -73,8 +78,8 @@ void HelperProcess::spawn() {
   check_resource(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
   socket_.reset(ends[0]);
   const UniqueFd far_end(ends[1]);
-  const UniqueFd complaints = make_pipe(complaints_);
-  const UniqueFd exec_error = make_pipe(exec_error_);
+  const UniqueFd complaints = pipe_to(complaints_);
+  const UniqueFd exec_error = pipe_to(exec_error_);
 
   std::string option(fnbounds::kServeOption);
   char* const arguments[] = {settings_.path.data(), option.data(), nullptr};

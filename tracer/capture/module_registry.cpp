@@ -2,22 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <cerrno>
 
 namespace hpcsample::tracer {
-namespace {
-
-/// The rest of the limit on open files is for the samplers and the output.
-long share_of_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  return static_cast<long>(std::min<rlim_t>(limit.rlim_cur, 1 << 20) / 8);
-}
-
-}  // namespace
 
 KnownModule::Stamp KnownModule::Stamp::of(int fd) {
   struct stat status {};
@@ -41,8 +30,8 @@ ModuleRegistry::ModuleRegistry(const CaptureSettings& settings, ModuleLibrary::O
     : settings_(settings),
       on_module_(std::move(on_module)),
       notify_(std::move(notify)),
-      process_descriptors_(share_of_descriptors()),
-      module_descriptors_(2 * share_of_descriptors()),
+      process_descriptors_(eighth_of_descriptors()),
+      module_descriptors_(2 * eighth_of_descriptors()),
       cancel_(eventfd(0, EFD_CLOEXEC)) {
   if (!cancel_) throw Error::from_errno("prepare for hpcfnbounds", errno);
   std::promise<void> started;

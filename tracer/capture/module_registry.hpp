@@ -8,9 +8,10 @@
 #include <mutex>
 #include <thread>
 
-#include "tracer/capture/descriptor_budget.hpp"
 #include "tracer/capture/mapped_file.hpp"
 #include "tracer/capture/module_library.hpp"
+#include "tracer/proc/budget.hpp"
+#include "tracer/proc/clock.hpp"
 #include "unwind/code_map.hpp"
 #include "unwind/module.hpp"
 
@@ -62,6 +63,7 @@ struct MappedCode {
   KnownModule* module = nullptr;
   bool permanent = false;  ///< It cannot be unmapped while the process image lives.
   std::size_t path_hash = 0;
+  Clock::time_point found_at;
 };
 
 /// The inside of a ModuleLibrary: the modules, and the thread that has them analysed.
@@ -71,7 +73,7 @@ class ModuleRegistry {
   ~ModuleRegistry();
 
   [[nodiscard]] const CaptureSettings& settings() const { return settings_; }
-  DescriptorBudget& process_descriptors() { return process_descriptors_; }
+  Budget& process_descriptors() { return process_descriptors_; }
 
   /// The module behind `mapping`. `locate` is called only for a file that is new to this run.
   KnownModule& file(const Mapping& mapping, const std::function<MappedFile()>& locate);
@@ -95,8 +97,8 @@ class ModuleRegistry {
   const CaptureSettings settings_;
   const ModuleLibrary::OnModule on_module_;
   const Notify notify_;
-  DescriptorBudget process_descriptors_;
-  DescriptorBudget module_descriptors_;
+  Budget process_descriptors_;
+  Budget module_descriptors_;
   UniqueFd cancel_;
   std::uint32_t last_id_ = 0;  ///< The loader's alone.
 

@@ -43,13 +43,9 @@ std::string perf_map_path(pid_t process, pid_t task) {
 ProcessImage::ProcessImage(ModuleRegistry& registry, pid_t process, pid_t task)
     : registry_(registry),
       process_(process),
-      keeps_descriptors_(registry.process_descriptors().take(2)),
-      memory_(open_if(keeps_descriptors_, task, "mem")),
-      maps_(open_if(keeps_descriptors_, task, "maps")) {}
-
-ProcessImage::~ProcessImage() {
-  if (keeps_descriptors_) registry_.process_descriptors().give_back(2);
-}
+      descriptors_(registry.process_descriptors(), 2),
+      memory_(open_if(static_cast<bool>(descriptors_), task, "mem")),
+      maps_(open_if(static_cast<bool>(descriptors_), task, "maps")) {}
 
 std::optional<MappedCode> ProcessImage::find(pid_t task, std::uint64_t address,
                                              Confidence confidence) {
@@ -60,6 +56,7 @@ std::optional<MappedCode> ProcessImage::find(pid_t task, std::uint64_t address,
     const MappedCode code = entry->code;
     lock.unlock();
     if (code.permanent || still_mapped(task, address, code)) return code;
+    code_changed_at_ = Clock::now();
     lock.lock();
     by_end_.erase(code.extent.end);
     read_cost_ = {};
@@ -69,6 +66,24 @@ std::optional<MappedCode> ProcessImage::find(pid_t task, std::uint64_t address,
   if (entry == nullptr) return std::nullopt;
   resolve(task, *entry);
   return entry->code;
+}
+
+std::optional<MappedCode> ProcessImage::find_earlier(pid_t task, std::uint64_t address,
+                                                     const EarlierCode& earlier) {
+  std::optional<MappedCode> code;
+  if (earlier.ending) {
+    const std::lock_guard lock(mutex_);
+    const Entry* entry = known_at(address);
+    if (entry != nullptr && entry->code.module != nullptr) code = entry->code;
+  }
+  // If nothing is there now, the code that was went away with its process.
+  if (const auto now = find(task, address, Confidence::kExpected)) code = now;
+  if (!code || code->permanent) return code;
+  const bool remapped =
+      std::any_of(earlier.remapped.begin(), earlier.remapped.end(), [&](const Extent& extent) {
+        return extent.start < code->extent.end && code->extent.start < extent.end;
+      });
+  return remapped || code->found_at > earlier.since ? std::nullopt : code;
 }
 
 std::vector<Mapping> ProcessImage::refresh(pid_t task) {
@@ -139,7 +154,7 @@ void ProcessImage::resolve(pid_t task, Entry& entry) {
     const Mapping& mapping = entry.mapping;
     if (!program_) strip_deleted(program_.emplace(read_link(proc_path(task, "exe")).value_or("")));
     code = {mapping.extent, &module_of(task, mapping), false,
-            std::hash<std::string>{}(mapping.path)};
+            std::hash<std::string>{}(mapping.path), Clock::now()};
     if (!code.module->handle || code.module->is_copy) {
       if (!same_content(task, code, {})) code.module = &module_of(task, mapping);
     }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
 
+#include "tracer/capture/earlier_code.hpp"
 #include "tracer/capture/module_registry.hpp"
 
 namespace hpcsample::tracer {
@@ -18,16 +19,17 @@ class ProcessImage {
   using Confidence = unwind::CodeMap::Confidence;
 
   ProcessImage(ModuleRegistry& registry, pid_t process, pid_t task);
-  ~ProcessImage();
 
   [[nodiscard]] const ProcessMemory& memory() const { return memory_; }
   std::optional<MappedCode> find(pid_t task, std::uint64_t address, Confidence confidence);
+  /// What lay at `address` throughout the time of `earlier`, if that is certain.
+  std::optional<MappedCode> find_earlier(pid_t task, std::uint64_t address,
+                                         const EarlierCode& earlier);
+  [[nodiscard]] Clock::time_point code_changed_at() const { return code_changed_at_; }
   /// Reads all mappings afresh.
   std::vector<Mapping> refresh(pid_t task);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Entry {
     Mapping mapping;
     MappedCode code;  ///< Its module is null until a walk needs it.
@@ -47,7 +49,7 @@ class ProcessImage {
 
   ModuleRegistry& registry_;
   const pid_t process_;
-  const bool keeps_descriptors_;
+  const Budget::Lease descriptors_;
   const ProcessMemory memory_;
   const UniqueFd maps_;
 
@@ -55,6 +57,7 @@ class ProcessImage {
   std::map<std::uint64_t, Entry> by_end_;
   KnownModule* generated_ = nullptr;
   std::optional<std::string> program_;
+  std::atomic<Clock::time_point> code_changed_at_{};
   Clock::time_point read_at_;
   Clock::duration read_cost_{};
   bool missed_ = false;  ///< The last reading did not hold the address that prompted it.

@@ -13,7 +13,8 @@ class LiveCode final : public unwind::CodeMap {
  public:
   explicit LiveCode(ModuleRegistry& registry) : registry_(registry) {}
 
-  void begin(ProcessImage& image, pid_t task) {
+  void begin(ProcessImage& image, pid_t task, const EarlierCode* earlier = nullptr) {
+    earlier_ = earlier;
     image_ = &image;
     task_ = task;
     seen_count_ = 0;
@@ -25,7 +26,9 @@ class LiveCode final : public unwind::CodeMap {
     }
     // No program maps code in the first page or in the kernel's half.
     if (raw(address) < 4096 || raw(address) >> 56 != 0) return {};
-    const auto code = image_->find(task_, raw(address), confidence);
+    if (earlier_ != nullptr && confidence == Confidence::kGuess) return {};
+    const auto code = earlier_ != nullptr ? image_->find_earlier(task_, raw(address), *earlier_)
+                                          : image_->find(task_, raw(address), confidence);
     if (!code) return {};
     const unwind::CodeRegion region = registry_.region(*code);
     if (seen_count_ < seen_.size()) seen_[seen_count_++] = region;
@@ -35,10 +38,15 @@ class LiveCode final : public unwind::CodeMap {
  private:
   ModuleRegistry& registry_;
   ProcessImage* image_ = nullptr;
+  const EarlierCode* earlier_ = nullptr;
   pid_t task_ = 0;
   std::size_t seen_count_ = 0;
   std::array<unwind::CodeRegion, 32> seen_;
 };
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace
 
@@ -101,7 +109,7 @@ std::unique_ptr<DeferredWalk> StackWalker::walk_copy(AddressSpace& space, pid_t 
                                                      CallPath& path) {
   State& state = *state_;
   const auto known = unwind::Registers::from_kernel(registers);
-  const std::string_view bytes(reinterpret_cast<const char*>(stack.data()), stack.size());
+  const std::string_view bytes = as_text(stack);
   BorrowedStack memory(known.sp(), bytes);
   state.options.last_resort = true;
   state.code.begin(*space.image_, task);
@@ -111,6 +119,18 @@ std::unique_ptr<DeferredWalk> StackWalker::walk_copy(AddressSpace& space, pid_t 
   auto frozen = std::make_unique<FrozenWalk>(state.registry, known, state.options);
   frozen->capture(*space.image_, task, bytes);
   return frozen;
+}
+
+void StackWalker::begin_copies(AddressSpace& space, pid_t task, const EarlierCode& code) {
+  state_->code.begin(*space.image_, task, &code);
+}
+
+void StackWalker::walk_next_copy(const user_regs_struct& registers,
+                                 std::span<const std::byte> stack, CallPath& path) {
+  const auto known = unwind::Registers::from_kernel(registers);
+  BorrowedStack memory(known.sp(), as_text(stack));
+  state_->options.last_resort = false;
+  state_->unwinder.walk(known, memory, state_->code, state_->options, path);
 }
 
 bool StackWalker::finish(DeferredWalk& walk, bool give_up, CallPath& path) {

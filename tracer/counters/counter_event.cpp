@@ -1,14 +1,10 @@
 #include "tracer/counters/counter_event.hpp"
 
-#include <sys/syscall.h>
-
 #include <cerrno>
-#include <ctime>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/counters/event_names.hpp"
-#include "tracer/counters/x86_registers.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -25,6 +21,15 @@ bool is_denial(int code) { return code == EACCES || code == EPERM; }
 
 }  // namespace
 
+EventsSince events_between(const CounterReading& earlier, const CounterReading& later) {
+  constexpr double kNotableScale = 1.2;  // hpcrun's.
+  if (later.count < earlier.count) return {};
+  const auto enabled = static_cast<double>(later.enabled - earlier.enabled);
+  const auto running = static_cast<double>(later.running - earlier.running);
+  const double scale = running > 0 && enabled > running ? enabled / running : 1;
+  return {static_cast<double>(later.count - earlier.count) * scale, scale > kNotableScale};
+}
+
 CounterEvent::CounterEvent(const CounterOptions& options) {
   const std::optional<EventCode> code = find_event(options.name);
   if (!code) {
@@ -39,23 +44,13 @@ CounterEvent::CounterEvent(const CounterOptions& options) {
              .by_frequency = options.by_frequency,
              .requested_hertz = options.by_frequency ? static_cast<double>(options.rate) : 0};
   attributes_ = code->attributes;
-  attributes_.size = sizeof attributes_;
   attributes_.disabled = 1;
   attributes_.freq = options.by_frequency ? 1 : 0;
   attributes_.sample_period = options.rate;
-  // Weights come from the running count. Asking for the period instead would make the kernel
-  // sample every single software event.
-  attributes_.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_READ |
-                            PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  attributes_.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-  attributes_.sample_regs_user = kSampledRegisterMask;
   attributes_.wakeup_events = 1;
-  attributes_.use_clockid = 1;
-  attributes_.clockid = CLOCK_MONOTONIC;
 
   if (open(0, kTrialStackBytes)) return;
-  // Events in the kernel are charged to the calling code where that is allowed, and left out if
-  // not.
+  // Events in the kernel are charged to the calling code where that is allowed, or else left out.
   if (!is_denial(errno) || happens_only_in_kernel()) refuse(errno);
   attributes_.exclude_kernel = attributes_.exclude_hv = 1;
   if (!open(0, kTrialStackBytes)) refuse(errno);
@@ -63,9 +58,8 @@ CounterEvent::CounterEvent(const CounterOptions& options) {
 
 UniqueFd CounterEvent::open(pid_t task, std::uint32_t stack_bytes) const {
   perf_event_attr attributes = attributes_;
-  attributes.sample_stack_user = stack_bytes;
-  return UniqueFd(static_cast<int>(
-      ::syscall(SYS_perf_event_open, &attributes, task, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+  SampleRing::prepare(attributes, stack_bytes);
+  return open_event(attributes, task);
 }
 
 bool CounterEvent::happens_only_in_kernel() const {

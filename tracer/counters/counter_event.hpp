@@ -5,9 +5,17 @@
 
 #include "fnbounds/base/file.hpp"
 #include "output/record/settings.hpp"
+#include "tracer/perf/sample_ring.hpp"
 #include "tracer/session/options.hpp"
 
 namespace hpcsample::tracer {
+
+struct EventsSince {
+  double events = 0;  ///< Scaled up for the time in which the event was not being counted.
+  bool multiplexed = false;
+};
+
+EventsSince events_between(const CounterReading& earlier, const CounterReading& later);
 
 /// An event that this user can sample on this machine.
 class CounterEvent {

@@ -16,10 +16,12 @@
 namespace hpcsample::tracer {
 namespace {
 
-/// The kernel copies under 64 KiB of stack, and its buffers count as locked memory, of which a user
-/// has about 512 KiB a CPU and RLIMIT_MEMLOCK. The later threads of a large job get smaller ones.
-constexpr std::array<BufferSize, 4> kBufferSizes = {
-    {{2 << 20, 63 << 10}, {256 << 10, 63 << 10}, {128 << 10, 15 << 10}, {32 << 10, 7 << 10}}};
+/// The buffers count as locked memory, of which a user has about 512 KiB a CPU and RLIMIT_MEMLOCK.
+/// The later threads of a large job get smaller ones.
+constexpr std::array<BufferSize, 4> kBufferSizes = {{{2 << 20, kLongestStackCopy},
+                                                     {256 << 10, kLongestStackCopy},
+                                                     {128 << 10, 15 << 10},
+                                                     {32 << 10, 7 << 10}}};
 constexpr std::uint64_t kWakeKey = 0;
 constexpr std::chrono::milliseconds kWalkRetryTime{2};
 constexpr std::chrono::milliseconds kLastWalksTime{500};

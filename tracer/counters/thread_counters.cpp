@@ -19,12 +19,6 @@ bool takes_a_spared_descriptor(const UniqueFd& fd) {
          static_cast<rlim_t>(fd.get()) > limit.rlim_cur / 4 * 3;
 }
 
-std::chrono::system_clock::time_point wall_time_of(std::uint64_t monotonic) {
-  const auto age =
-      std::chrono::steady_clock::now().time_since_epoch() - std::chrono::nanoseconds(monotonic);
-  return std::chrono::system_clock::now() - age;
-}
-
 }  // namespace
 
 ThreadCounters::ThreadCounters(pid_t task, std::size_t first_metric,
@@ -63,13 +57,13 @@ output::MetricValue ThreadCounters::advance(Stream& stream, const CounterReading
 }
 
 /// A sample stands for all events since the one before, so lost ones only coarsen the profile.
-void ThreadCounters::take(const CounterSample& sample) {
+void ThreadCounters::take(const RingRecord& sample) {
   const auto stream = std::find_if(streams_.begin(), streams_.end(),
                                    [&](const Stream& each) { return each.id == sample.event_id; });
   if (stream == streams_.end()) return;
   Weight weight{advance(*stream, sample.reading)};
   if (!sample.has_registers) return recorder_->add_unsampled({&weight.value, 1});
-  if (weight.value.metric == 0) weight.time = wall_time_of(sample.time);
+  if (weight.value.metric == 0) weight.time = to_wall_time(sample.time);
   StackWalker& walker = workspace_.walker;
   auto walk = walker.walk_copy(*space_, task_, registers_from(sample.registers), sample.stack,
                                workspace_.path);
@@ -88,8 +82,11 @@ void ThreadCounters::record(const Weight& weight) {
 }
 
 void ThreadCounters::drain() {
-  const std::uint64_t lost = ring_->drain([this](const CounterSample& sample) { take(sample); });
-  if (lost > 0) recorder_->add_lost(lost);
+  for (const RingRecord& entry : ring_->read()) {
+    if (entry.kind == RingRecord::Kind::kSample) take(entry);
+    if (entry.kind == RingRecord::Kind::kLost) recorder_->add_lost(entry.count);
+  }
+  ring_->release();
 }
 
 void ThreadCounters::stop() {

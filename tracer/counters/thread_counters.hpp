@@ -8,7 +8,6 @@
 #include "output/record/recorder.hpp"
 #include "tracer/capture/stack_walker.hpp"
 #include "tracer/counters/counter_event.hpp"
-#include "tracer/counters/sample_ring.hpp"
 
 namespace hpcsample::tracer {
 
@@ -61,7 +60,7 @@ class ThreadCounters {
   };
 
   output::MetricValue advance(Stream& stream, const CounterReading& reading);
-  void take(const CounterSample& sample);
+  void take(const RingRecord& sample);
   void record(const Weight& weight);
 
   const pid_t task_;

@@ -2,7 +2,9 @@
 
 #include <sched.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 
+#include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::tracer {
@@ -26,6 +28,10 @@ void confine_self_to(const CpuSet& cpus) {
 }
 
 CpuSet only_cpu(int cpu) { return CpuSet().set(static_cast<std::size_t>(cpu)); }
+
+double share_of_machine(const CpuSet& cpus) {
+  return std::min(static_cast<double>(cpus.count()) / get_nprocs(), 1.0);
+}
 
 std::optional<int> core_of(const CpuSet& cpus) {
   const std::size_t count = cpus.count();

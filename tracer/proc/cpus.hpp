@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "tracer/proc/thread_probe.hpp"
+#include "tracer/proc/clock.hpp"
 
 namespace hpcsample::tracer {
 
@@ -19,6 +19,7 @@ CpuSet affinity_of(pid_t tid);
 /// Only ever applied to the calling thread: the program's masks are never touched.
 void confine_self_to(const CpuSet& cpus);
 CpuSet only_cpu(int cpu);
+double share_of_machine(const CpuSet& cpus);
 
 /// The first CPU of a mask of fewer than 8 consecutive ones, which hpcrun calls the thread's core.
 std::optional<int> core_of(const CpuSet& cpus);

@@ -51,10 +51,7 @@ std::optional<std::string_view> ThreadProbe::read(UniqueFd& kept, std::string_vi
   if (!kept) {
     once = open_for_reading(task_path(pid_, tid_, name));
     if (!once) return std::nullopt;
-    if (budget_.load(std::memory_order_relaxed) > 0) {
-      --budget_;
-      std::swap(kept, once);
-    }
+    if (budget_.take(1)) std::swap(kept, once);
   }
   const int fd = kept ? kept.get() : once.get();
   const ssize_t length = TEMP_FAILURE_RETRY(pread(fd, buffer.data(), buffer.size(), 0));
@@ -107,7 +104,7 @@ std::uint64_t ThreadProbe::sleeps() const {
 
 void ThreadProbe::close_files() {
   for (UniqueFd* file : {&schedstat_, &syscall_, &stat_}) {
-    if (*file) ++budget_;
+    if (*file) budget_.give_back(1);
     file->reset();
   }
 }

@@ -3,8 +3,6 @@
 #include <sys/types.h>
 
 #include <array>
-#include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -12,15 +10,10 @@
 
 #include "fnbounds/base/address.hpp"
 #include "fnbounds/base/file.hpp"
+#include "tracer/proc/budget.hpp"
+#include "tracer/proc/clock.hpp"
 
 namespace hpcsample::tracer {
-
-using Clock = std::chrono::steady_clock;
-using Nanos = std::chrono::nanoseconds;
-
-inline timespec to_timespec(Nanos time) {
-  return {time.count() / std::nano::den, time.count() % std::nano::den};
-}
 
 struct SystemCall {
   long number = -1;  ///< Negative outside a call, as in a page fault.
@@ -52,14 +45,11 @@ struct Activity {
 
 Activity parse_activity(std::string_view text);
 
-/// How many more descriptors the probes may keep open between reads.
-using DescriptorBudget = std::atomic<long>;
-
-/// Reads a thread's state from /proc without disturbing it.
+/// Reads a thread's state from /proc without disturbing it. Its files stay open between reads as
+/// far as the budget of descriptors allows.
 class ThreadProbe {
  public:
-  ThreadProbe(pid_t pid, pid_t tid, DescriptorBudget& budget)
-      : pid_(pid), tid_(tid), budget_(budget) {}
+  ThreadProbe(pid_t pid, pid_t tid, Budget& budget) : pid_(pid), tid_(tid), budget_(budget) {}
   ThreadProbe(const ThreadProbe&) = delete;
   ThreadProbe& operator=(const ThreadProbe&) = delete;
   ~ThreadProbe() { close_files(); }
@@ -81,7 +71,7 @@ class ThreadProbe {
 
   pid_t pid_;
   pid_t tid_;
-  DescriptorBudget& budget_;
+  Budget& budget_;
   UniqueFd schedstat_;
   UniqueFd syscall_;
   UniqueFd stat_;

@@ -14,9 +14,10 @@ using std::chrono::milliseconds;
 constexpr int kSamplesBeforeMoving = 3;
 constexpr std::uint64_t kSamplesBeforeLeavingCrowd = 8;
 constexpr milliseconds kRestAfterMoving{50};
-/// With only long sleepers, or nobody, there is no need to tick at the sampling rate.
+/// How soon a sleeper without a tripwire is noticed to have woken.
 constexpr milliseconds kDormantInterval{15};
 constexpr milliseconds kCrowdedDormantInterval{35};
+constexpr milliseconds kLongestRest{2000};
 /// The kernel reports the newest tracee first, so a storm of stops could starve the older ones.
 constexpr std::size_t kStopsBeforeSweep = 64;
 constexpr std::chrono::microseconds kLongestSpinForStop{150};
@@ -29,7 +30,7 @@ constexpr milliseconds kPatienceAfterGivingUp{1000};
 Lane::Lane(Run& run, FindLane find_lane)
     : run_(run),
       find_lane_(std::move(find_lane)),
-      sampler_(run),
+      sampler_(run, [this] { post([] {}); }),
       roster_(run, sampler_),
       pace_(run.options.timers, Clock::now()),
       station_(run),
@@ -128,6 +129,7 @@ void Lane::run(std::promise<void>& started) {
     if (const std::optional<Stop> stop = peek_any(overdue ? Wait::kPoll : Wait::kBlock)) {
       ++stops_since_tick_;
       handler_.handle(*stop);
+      pace_.rouse(Clock::now());
     }
   }
   roster_.dismiss_all();
@@ -144,6 +146,7 @@ void Lane::read_mail() {
     has_mail_ = false;
   }
   for (const auto& work : mail) work();
+  pace_.rouse(Clock::now());
 }
 
 /// Does what is due, and returns when to come back; nothing once the lane may go.
@@ -151,7 +154,7 @@ std::optional<Clock::time_point> Lane::attend(Clock::time_point now) {
   Clock::time_point next = now + kLeavingInterval;
   if (stage_ == Stage::kSampling) {
     if (station_.is_time_for(pace_.due(), now)) tick();
-    roster_.search_for_latecomers(now);
+    if (roster_.search_for_latecomers(now)) pace_.rouse(now);
     if (interrupted_ == 0 || stops_since_tick_ > 0) station_.settle(now);
     next = station_.wake_time(pace_.due(), now);
     next = std::min(next, roster_.next_search().value_or(next));
@@ -168,25 +171,45 @@ void Lane::tick() {
   if (ushered) look_at_focus(tick, *roster_.find(station_.focus()));
   if (std::exchange(stops_since_tick_, 0) > kStopsBeforeSweep) sweep();
 
-  const std::size_t crowd = roster_.tasks().size();
-  bool all_dozing = true;
+  look_at_all(tick);
+  sampler_.clear_ended_backlogs(false);
+
+  crowd_ = roster_.tasks().size();
+  if (is_crowded()) {
+    // A round over thousands can outlast the period, and must leave as much time for their stops.
+    const Clock::time_point now = Clock::now();
+    pace_.postpone_to(now + (now - tick.began));
+  }
+  rest(tick);
+  if (pace_.was_slowed()) run_.rate_was_lowered = true;
+  if (travellers_expected_ == 0) served_cpu_ = station_.served_cpu(tick.began);
+}
+
+bool Lane::is_due(const Task& task, const Tick& tick) const {
+  if (catching_up_ || (task.tripwire && task.tripwire->has_tripped())) return true;
+  // When ticks are rare, a look that is half due saves one of its own.
+  const bool rare = tick.interval > 2 * tick.period && task.is_watched();
+  return task.next_look <= tick.began + (rare ? tick.began - task.last_look : Nanos::zero());
+}
+
+void Lane::look_at_all(const Tick& tick) {
   interrupted_ = 0;
   sleepers_.begin_tick(tick.began);
   for (const auto& [tid, task] : roster_.tasks()) {
-    const bool dozing = task->next_look > tick.began;
-    all_dozing = all_dozing && (dozing || task->next_look > task->last_look);
-    if (task->last_look >= tick.began) continue;
-    if (dozing && !catching_up_ && !sleepers_.is_stirring(*task->process)) continue;
+    if (task->looked_in == tick.began) continue;
+    const bool due = is_due(*task, tick);
+    if (!due && (task->is_watched() || !sleepers_.is_stirring(*task->process))) continue;
     const Nanos cpu_before = task->schedule.cpu;
-    if (!task->process->replaced) sampler_.look(*task, tick, crowd);
-    if (dozing) sleepers_.note_found(*task->process, task->schedule.cpu - cpu_before);
-    if (task->last_look < tick.began) unseen_.push_back(task.get());
+    if (!task->process->replaced) sampler_.look(*task, tick, roster_.tasks().size());
+    if (!due) sleepers_.note_found(*task->process, task->schedule.cpu - cpu_before);
+    if (task->is_tapped()) station_.keep_for_tapped(*task, tick.began);
+    if (task->looked_in != tick.began) unseen_.push_back(task.get());
     if (task->interrupt) ++interrupted_;
     if (catching_up_ && task->account) task->account->settle(task->schedule.cpu);
   }
   sleepers_.end_tick();
   catching_up_ = false;
-  for (Task* task : unseen_) {
+  for (Task* task : std::exchange(unseen_, {})) {
     const std::optional<Stop> stop = peek(task->tid);
     if (stop && stop->is_death()) {
       handler_.handle(*stop);
@@ -194,19 +217,21 @@ void Lane::tick() {
       roster_.tidy_up(*task);
     }
   }
-  unseen_.clear();
-  sampler_.clear_ended_backlogs(false);
+}
 
-  if (all_dozing && crowd > 0)
-    pace_.postpone_to(tick.began + (crowd > kCrowd ? kCrowdedDormantInterval : kDormantInterval));
-  if (crowd > kCrowd) {
-    // A round over thousands can outlast the period, and must leave as much time for their stops.
-    const Clock::time_point now = Clock::now();
-    pace_.postpone_to(now + (now - tick.began));
+/// With only tapped threads and long sleepers, or nobody, there is no need to tick at the rate.
+void Lane::rest(const Tick& tick) {
+  const Clock::time_point soon =
+      tick.began + (is_crowded() ? kCrowdedDormantInterval : kDormantInterval);
+  Clock::time_point next = sampler_.has_ended_backlogs() ? soon : tick.began + kLongestRest;
+  if (station_.vacant_at() > tick.began) next = std::min(next, station_.vacant_at());
+  for (const auto& [tid, task] : roster_.tasks()) {
+    if (task->next_look <= tick.began) return;
+    const Clock::time_point watched =
+        task->is_tapped() ? task->next_look : std::max(task->next_look, soon);
+    next = std::min(next, task->is_watched() ? watched : soon);
   }
-  if (pace_.was_slowed()) run_.rate_was_lowered = true;
-  crowd_ = crowd;
-  if (travellers_expected_ == 0) served_cpu_ = station_.served_cpu(tick.began);
+  pace_.rest_until(next);
 }
 
 void Lane::look_at_focus(const Tick& tick, Task& focus) {
@@ -244,8 +269,8 @@ std::function<void(std::optional<Traveller>)> Lane::route(const Task& task) {
 
 bool Lane::may_go(Clock::time_point now) {
   if (stage_ == Stage::kLeaving) {
-    const bool backlog = sampler_.clear_ended_backlogs(now - leaving_since_ > patience_);
-    if (backlog || travellers_expected_ > 0) return false;
+    sampler_.clear_ended_backlogs(now - leaving_since_ > patience_);
+    if (sampler_.has_ended_backlogs() || travellers_expected_ > 0) return false;
     stage_ = Stage::kRecorded;
     recording_.set_value();
   }

@@ -68,6 +68,9 @@ class Lane {
   void run(std::promise<void>& started);
   void read_mail();
   void tick();
+  void look_at_all(const Tick& tick);
+  [[nodiscard]] bool is_due(const Task& task, const Tick& tick) const;
+  void rest(const Tick& tick);
   void look_at_focus(const Tick& tick, Task& focus);
   void sweep();
   std::optional<Clock::time_point> attend(Clock::time_point now);

@@ -1,7 +1,5 @@
 #include "tracer/sampling/lane_pool.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 
 #include "tracer/proc/procfs.hpp"
@@ -11,9 +9,6 @@ namespace hpcsample::tracer {
 
 LanePool::LanePool(const RunOptions& options, ModuleLibrary& library, Hooks hooks, Scope scope)
     : run_{options, library, std::move(hooks), scope}, most_lanes_(2 * run_.own_cpus.count() + 2) {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  run_.descriptors = static_cast<long>(std::min<rlim_t>(files.rlim_cur / 4, 4096));
   add_lane();
 }
 

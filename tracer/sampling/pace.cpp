@@ -32,9 +32,7 @@ Pace::Pace(const TimerOptions& timers, Clock::time_point now)
       judged_(now),
       savings_(allowance(kLongestSaving)) {}
 
-Nanos Pace::allowance(Nanos time) const {
-  return std::chrono::duration_cast<Nanos>(time * overhead_);
-}
+Nanos Pace::allowance(Nanos time) const { return scaled(time, overhead_); }
 
 Nanos Pace::jitter(Nanos longest) {
   return Nanos(std::uniform_int_distribution<Nanos::rep>(0, longest.count())(random_));
@@ -47,11 +45,22 @@ bool Pace::was_slowed() const {
 Tick Pace::begin_tick(Clock::time_point now) {
   if (++ticks_ == kTicksJudged || now - judged_ > kLongestUnjudged) govern(now);
   const Tick tick{due_, now, now - std::exchange(last_, now), period_};
+  due_if_roused_.reset();
   skipped_ += period_ - timers_.period;
   const Nanos interval = period_ / 2 + jitter(period_);
   // Counting from the due time keeps the rate; after a long delay there is nothing to catch up.
   due_ = due_ + interval > now + period_ / 4 ? due_ + interval : now + interval;
   return tick;
+}
+
+void Pace::rest_until(Clock::time_point time) {
+  if (time > due_) due_if_roused_ = std::exchange(due_, time);
+}
+
+void Pace::rouse(Clock::time_point now) {
+  if (!due_if_roused_) return;
+  due_ = std::min(due_, *due_if_roused_ > now ? *due_if_roused_ : now + jitter(period_));
+  due_if_roused_.reset();
 }
 
 void Pace::govern(Clock::time_point now) {
@@ -64,7 +73,7 @@ void Pace::govern(Clock::time_point now) {
   cost_ = (cost_ + latest) / 2;
   savings_ += allowance(now - std::exchange(judged_, now)) - spent;
   savings_ = std::clamp(savings_, Nanos::zero(), allowance(kLongestSaving));
-  const Nanos affordable = std::chrono::duration_cast<Nanos>(cost_ / overhead_);
+  const Nanos affordable = scaled(cost_, 1 / overhead_);
   const bool restrained = savings_ == Nanos::zero() || period_ > timers_.period;
   period_ = std::max({timers_.period, kShortestPeriod, restrained ? affordable : Nanos::zero()});
 }

@@ -29,6 +29,9 @@ class Pace {
   /// Starts the round that is due and draws the time of the next.
   Tick begin_tick(Clock::time_point now);
   void postpone_to(Clock::time_point time) { due_ = std::max(due_, time); }
+  /// Nothing needs a look before `time`, unless rouse() says otherwise.
+  void rest_until(Clock::time_point time);
+  void rouse(Clock::time_point now);
   /// A random time up to `longest`.
   Nanos jitter(Nanos longest);
   void add_cost(Nanos held) { held_ += held; }
@@ -42,6 +45,7 @@ class Pace {
   std::minstd_rand random_;
   Nanos period_;
   Clock::time_point due_;
+  std::optional<Clock::time_point> due_if_roused_;
   Clock::time_point started_;
   Clock::time_point last_;
   Clock::time_point judged_;

@@ -33,6 +33,8 @@ struct Process {
   std::atomic<bool> replaced = false;  ///< By an exec, which may take its leader without a report.
   std::atomic<int> threads_born = 0;   ///< Not counting the leader.
   std::atomic<Nanos::rep> cpu_seen = 0;  ///< Summed over the looks at all its threads.
+  /// Until then, only `cpu_seen` tells when some sleeper wakes, so it must not lag behind.
+  std::atomic<Clock::time_point> clock_needed_until{};
 
  private:
   std::once_flag begun_;

@@ -29,8 +29,9 @@ class Roster {
   void seize_command(pid_t pid);
   /// A running process and its descendants. Throws Error if `pid` itself refuses.
   void seize_tree(pid_t pid);
-  /// Looks again for threads and children whose birth overlapped with a seize.
-  void search_for_latecomers(Clock::time_point now);
+  /// Looks again for threads and children whose birth overlapped with a seize. Returns
+  /// whether it found any.
+  bool search_for_latecomers(Clock::time_point now);
   [[nodiscard]] std::optional<Clock::time_point> next_search() const;
 
   /// A new thread or process, at its first stop. Null if it has already been killed.

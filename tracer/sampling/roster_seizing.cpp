@@ -71,12 +71,16 @@ int Roster::seize_threads(pid_t pid) {
           return 0;
         }
       }
+      // Read first, so that all that it does once it is traced is counted.
+      const Clock::time_point began = Clock::now();
+      const std::optional<Schedule> schedule = ThreadProbe(pid, tid, run_.descriptors).schedule();
       if (const int error = seize(pid, tid)) {
         refusal = error;
         continue;
       }
       Task& task = enrol(tid, process);
-      task.schedule = task.probe.schedule().value_or(Schedule{});
+      task.last_look = began;
+      task.schedule = schedule.value_or(Schedule{});
       begin_recording(task, true);
       ours = found_more = true;
     }
@@ -116,7 +120,8 @@ std::optional<Clock::time_point> Roster::next_search() const {
   return searches_.begin()->first;
 }
 
-void Roster::search_for_latecomers(Clock::time_point now) {
+bool Roster::search_for_latecomers(Clock::time_point now) {
+  const std::size_t before = tasks_.size();
   while (!searches_.empty() && searches_.begin()->first <= now) {
     const Search search = searches_.extract(searches_.begin()).mapped();
     // Once it is gone, its id may be a stranger's.
@@ -124,6 +129,7 @@ void Roster::search_for_latecomers(Clock::time_point now) {
     seize_threads(search.pid);
     seize_family(search);
   }
+  return tasks_.size() != before;
 }
 
 }  // namespace hpcsample::tracer

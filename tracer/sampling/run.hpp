@@ -1,7 +1,9 @@
 #pragma once
 
+#include "tracer/perf/perf_access.hpp"
 #include "tracer/proc/cpus.hpp"
 #include "tracer/ptrace/stop.hpp"
+#include "tracer/sampling/alarm.hpp"
 #include "tracer/sampling/process.hpp"
 #include "tracer/screening/screen.hpp"
 #include "tracer/session/options.hpp"
@@ -37,7 +39,10 @@ struct Run {
   Screen screen{options.skip};
   Registry registry;
   IdleCpus idle_cpus;
-  DescriptorBudget descriptors = 0;
+  /// An open file of /proc holds a page of the kernel's.
+  Budget descriptors{std::min(2 * eighth_of_descriptors(), 4096L)};
+  PerfAccess perf{options.timers.use_perf_events && scope == Scope::kProfile, Alarm::signal(),
+                  share_of_machine(own_cpus)};
   std::atomic<std::size_t> ushers = 0;
   std::atomic<bool> rate_was_lowered = false;
 };

@@ -12,22 +12,16 @@ namespace {
 /// Long sleepers together cost a lane about one look in this time.
 constexpr std::chrono::milliseconds kSleeperSpacing{2};
 constexpr std::chrono::seconds kLongestDoze{2};
+/// A tripwire does not tell of a quick move from one wait to another, so a sleeper that has one is
+/// still looked at in time to get all but this part of its sleep right.
+constexpr int kWatchedDozeOneIn = 50;
 /// If a tick is this late, hpcsample itself was stopped, and no stack can speak for the gap.
 constexpr std::chrono::seconds kStall{1};
+/// The CPU time of a running thread lags by up to a scheduler tick anyway.
+constexpr std::chrono::milliseconds kGapWorthTelling{5};
 /// A thread that we stopped in its sleep gets back to it within this much.
 constexpr std::uint64_t kTurnsToResleep = 3;
 constexpr std::chrono::microseconds kCpuInKernel{200};
-
-Stack& fresh_stack(Task& task) {
-  if (task.stack.use_count() != 1) task.stack = std::make_shared<Stack>();
-  task.stack->recorded = false;
-  return *task.stack;
-}
-
-void note_schedule(Task& task, const Schedule& schedule) {
-  task.process->cpu_seen += (schedule.cpu - task.schedule.cpu).count();
-  task.schedule = schedule;
-}
 
 bool is_same_place(const Activity& one, const Activity& other) {
   return other.kind == Activity::Kind::kHidden || (one.sp == other.sp && one.pc == other.pc);
@@ -94,17 +88,22 @@ void Sampler::end(Task& task, std::optional<Schedule> last) {
   ThreadAccount& account = account_of(task);
   if (task.asleep) charge_ended_sleep(task, {});
   const Schedule schedule = last.value_or(task.schedule);
+  task.tripwire.reset();
+  if (task.is_tapped()) tapper_.take_off(task, schedule, true);
   const Clock::time_point now = Clock::now();
   const bool lay_still = schedule.turns == task.schedule.turns || task.next_look > task.last_look;
   const auto unmoved_looks =
       task.asleep && lay_still ? (now - task.last_look) / run_.options.timers.period : 0;
+  task.longest_gap = std::max(
+      task.longest_gap, task.asleep ? schedule.cpu - task.schedule.cpu : now - task.last_look);
+  log_particulars(task);
   const Nanos awake = pass_time(task, schedule, now, static_cast<std::uint64_t>(unmoved_looks));
   if (task.asleep && lay_still) charge_ended_sleep(task, awake);
   if (task.looks == 1 && task.stack && task.stack->recorded) {
     // Counting only up to the look would favour the ends of threads shorter than a period.
     account.add_past(task.stack, task.unrecorded_wall, task.asleep ? task.sleep->call_name : "");
   } else {
-    account.add_unseen(task.unrecorded_wall);
+    account.write_off({}, task.unrecorded_wall);
   }
   account.settle(schedule.cpu);
   task.counters.reset();
@@ -114,12 +113,23 @@ void Sampler::end(Task& task, std::optional<Schedule> last) {
   task.account.reset();
 }
 
-bool Sampler::clear_ended_backlogs(bool give_up) {
+void Sampler::log_particulars(const Task& task) const {
+  const auto log = [&](const std::string& label, std::uint64_t figure) {
+    task.process->recorder(run_.hooks.begin_process)
+        .log("THREAD: " + std::to_string(task.tid) + ", " + label + ": " + std::to_string(figure));
+  };
+  if (task.tapping.samples > 0) log("samples from perf events", task.tapping.samples);
+  if (task.longest_gap > 2 * run_.options.timers.period + kGapWorthTelling) {
+    log("longest gap in ms",
+        std::chrono::ceil<std::chrono::milliseconds>(task.longest_gap).count());
+  }
+}
+
+void Sampler::clear_ended_backlogs(bool give_up) {
   std::erase_if(ended_, [&](const std::unique_ptr<ThreadAccount>& account) {
     account->clear_backlog(walker_, give_up);
     return !account->has_backlog();
   });
-  return !ended_.empty();
 }
 
 /// Returns for how much of the time since the last look the thread ran or waited to.
@@ -128,8 +138,9 @@ Nanos Sampler::pass_time(Task& task, const Schedule& schedule, Clock::time_point
   const Nanos awake = schedule.cpu - task.schedule.cpu + schedule.queued - task.schedule.queued;
   const Nanos elapsed = std::max(now - task.last_look, Nanos::zero());
   task.last_look += elapsed;
+  task.looked_in = now;
   task.next_look = {};
-  note_schedule(task, schedule);
+  task.note_schedule(schedule);
   if (task.recorded) {
     task.unrecorded_wall += elapsed;
     account_of(task).add_cost({}, elapsed, looks);
@@ -153,6 +164,11 @@ void Sampler::look(Task& task, const Tick& tick, std::size_t crowd) {
   }
   const std::optional<Schedule> schedule = task.probe.schedule();
   if (!schedule) return;
+  const bool was_tapped = task.is_tapped();
+  if (was_tapped && tapper_.attend(task, *schedule)) {
+    task.looked_in = tick.began;
+    return;
+  }
   const Clock::time_point since = task.last_look;
   const bool same_sleep = task.asleep && schedule->turns == task.sleep->turns;
   const bool unmoved = task.job_stopped || (same_sleep && !wants_second_walk(task));
@@ -167,34 +183,51 @@ void Sampler::look(Task& task, const Tick& tick, std::size_t crowd) {
   const Nanos unseen_cpu = schedule->cpu - task.schedule.cpu;
   const Nanos awake = pass_time(task, *schedule, tick.began, static_cast<std::uint64_t>(looks));
   ++task.looks;
+  if (task.tripwire && (!unmoved || task.tripwire->has_tripped())) task.tripwire.reset();
   if (unmoved) {
     if (!holds_time_back(task)) record_off_cpu(task, tick);
-    if (task.job_stopped) return;
-    const Nanos doze = std::min<Nanos>(
-        {(tick.began - task.sleep->began.latest) / 4, kSleeperSpacing * crowd, kLongestDoze});
-    if (doze > 2 * tick.period) task.next_look = tick.began + doze;
-    if (doze > 100 * tick.period) task.probe.close_files();
+    if (!task.job_stopped) let_doze(task, tick, crowd);
     return;
   }
   const bool running = activity.kind == Activity::Kind::kRunning;
+  const bool slept_under_tap = was_tapped && !running;
+  task.longest_gap = std::max(
+      {task.longest_gap, unseen_cpu, tick.began - (dozed || slept_under_tap ? tick.due : since)});
+  const bool stalled = tick.began - tick.due > kStall;
   if (dozed) charge_ended_sleep(task, awake + std::min(tick.interval, tick.period));
-  if (task.recorded && (tick.interval > kStall + 2 * tick.period || (dozed && !running))) {
+  if (task.recorded && (stalled || (dozed && !running))) {
     const Nanos seen = std::min(task.unrecorded_wall, tick.period);
-    task.account->add_unseen(std::exchange(task.unrecorded_wall, seen) - seen);
+    task.account->write_off({}, std::exchange(task.unrecorded_wall, seen) - seen);
   }
   task.asleep = false;
-  if (running) {
-    look_at_runner(task, tick, activity, unseen_cpu);
-    if (dozed && task.interrupt) task.interrupt->interval = std::max(tick.period, unseen_cpu);
-  } else {
-    look_at_sleeper(task, tick, activity, since);
+  if (!running) return look_at_sleeper(task, tick, activity, since);
+  const Nanos unwatched = std::max(tick.began - since, tick.period);
+  const Nanos interval = dozed        ? std::max(tick.period, unseen_cpu)
+                         : stalled    ? tick.period
+                         : was_tapped ? unwatched
+                                      : std::min(tick.interval, 2 * unwatched);
+  look_at_runner(task, tick, activity, unseen_cpu, interval);
+}
+
+void Sampler::let_doze(Task& task, const Tick& tick, std::size_t crowd) {
+  const Nanos slept = tick.began - task.sleep->began.latest;
+  Nanos doze = std::min<Nanos>(slept / 4, kSleeperSpacing * crowd);
+  if (const Nanos watched_doze = slept / kWatchedDozeOneIn;
+      watched_doze > tick.period && run_.perf.ready()) {
+    if (!task.tripwire) task.tripwire = std::make_unique<Tripwire>(run_.perf, task.tid, rouse_);
+    if (task.is_watched()) doze = std::max(doze, watched_doze);
   }
+  doze = std::min<Nanos>(doze, kLongestDoze);
+  if (task.tripwire && !task.is_watched() && doze > 2 * tick.period) {
+    task.process->clock_needed_until = tick.began + 2 * kLongestDoze;
+  }
+  if (doze > 2 * tick.period) task.next_look = tick.began + doze;
+  if (doze > 100 * tick.period) task.probe.close_files();
 }
 
 void Sampler::look_at_runner(Task& task, const Tick& tick, const Activity& activity,
-                             Nanos unseen_cpu) {
+                             Nanos unseen_cpu, Nanos interval) {
   if (!takes_stacks(task) || may_be_timing_out(task, unseen_cpu, tick.began)) return;
-  const Nanos interval = tick.interval > kStall + 2 * tick.period ? tick.period : tick.interval;
   if (!task.repair.active()) {
     return interrupt(task, tick, {.interval = interval, .open_to_us = activity.open_to_us});
   }
@@ -233,7 +266,7 @@ void Sampler::look_at_sleeper(Task& task, const Tick& tick, const Activity& acti
 /// False if it is better stopped for its registers.
 bool Sampler::walk_sleeper(Task& task, const Activity& activity) {
   if (activity.kind == Activity::Kind::kHidden) return false;
-  Stack& stack = fresh_stack(task);
+  Stack& stack = task.fresh_stack();
   for (const bool last_resort : {false, true}) {
     stack.deferred = walker_.walk_blocked(*task.process->space, task.tid, activity.pc, activity.sp,
                                           task.hint, stack.path, last_resort);
@@ -254,6 +287,7 @@ void Sampler::interrupt(Task& task, const Tick& tick, Interrupt interrupt) {
 void Sampler::record_off_cpu(Task& task, const Tick& tick) {
   if (!task.recorded) return;
   task.account->note_off_cpu(task.schedule.cpu, tick.began);
+  if (task.tapping.credit) task.tapping.credit->deter(std::max(task.unrecorded_wall, tick.period));
   if (!task.stack) return;
   task.account->add_off_cpu(task.stack, std::exchange(task.unrecorded_wall, {}),
                             task.job_stopped ? "stopped" : task.sleep->call_name);
@@ -262,7 +296,9 @@ void Sampler::record_off_cpu(Task& task, const Tick& tick) {
 void Sampler::capture(Task& task, const Registers& registers) {
   task.asleep = false;
   if (!takes_stacks(task)) return;
-  Stack& stack = fresh_stack(task);
+  if (task.is_tapped())
+    tapper_.take_off(task, task.probe.schedule().value_or(task.schedule), false);
+  Stack& stack = task.fresh_stack();
   stack.deferred =
       walker_.walk_stopped(*task.process->space, task.tid, registers.user, task.hint, stack.path);
 }
@@ -275,10 +311,12 @@ Sighting Sampler::answer(Task& task, const Registers& registers) {
   const Nanos waited = schedule.queued - task.schedule.queued;
   sighting.on_cpu = !interrupt.of_sleeper && sighting.stopped - waited >= interrupt.due;
   sighting.preempted = waited > Nanos::zero();
+  sighting.sp = registers.sp();
+  sighting.in_call = registers.call().number >= 0;
   sighting.yielding = registers.call().number == SYS_sched_yield;
   sighting.crowded_out = std::clamp(waited - (interrupt.sent - interrupt.began), Nanos::zero(),
                                     sighting.stopped - interrupt.sent);
-  note_schedule(task, schedule);
+  task.note_schedule(schedule);
   capture(task, registers);
   if (interrupt.of_sleeper) {
     task.sleep->disturbed = true;
@@ -302,7 +340,12 @@ Nanos Sampler::record(Task& task, const Sighting& sighting) {
   const Nanos held = sighting.on_cpu ? sighting.resumed - interrupt.began - sighting.crowded_out
                                      : sighting.resumed - sighting.stopped;
   task.account->add_cost(held, {}, 0);
+  tapper_.note_stop(task, sighting, wall);
   return held;
+}
+
+void Sampler::try_to_tap(Task& task) {
+  if (takes_stacks(task) && !task.repair.active() && !task.job_stopped) tapper_.try_to_tap(task);
 }
 
 CallHistory Sampler::history(const Task& task, const Registers& registers, bool woken_early) {

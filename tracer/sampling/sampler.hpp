@@ -4,25 +4,16 @@
 
 #include "tracer/sampling/pace.hpp"
 #include "tracer/sampling/run.hpp"
-#include "tracer/sampling/task.hpp"
+#include "tracer/sampling/tapper.hpp"
 
 namespace hpcsample::tracer {
-
-/// What an answered interrupt showed.
-struct Sighting {
-  Interrupt interrupt;
-  Clock::time_point stopped;
-  Clock::time_point resumed;
-  bool on_cpu = false;     ///< At the instant that was sampled.
-  bool preempted = false;  ///< It waited for its CPU meanwhile, most likely behind us.
-  bool yielding = false;
-  Nanos crowded_out{};  ///< Waiting for a CPU after the interrupt, behind others.
-};
 
 /// Looks at one lane's threads and keeps their accounts.
 class Sampler {
  public:
-  explicit Sampler(Run& run) : run_(run), walker_(run.library) {}
+  /// `rouse` asks for a tick soon, from any thread.
+  Sampler(Run& run, std::function<void()> rouse)
+      : run_(run), rouse_(std::move(rouse)), walker_(run.library), tapper_(run, walker_) {}
 
   /// Time counts from the task's `last_look` and `schedule`. Unless `at_once`, nothing is recorded
   /// before its first look or its end.
@@ -40,12 +31,15 @@ class Sampler {
   Sighting answer(Task& task, const Registers& registers);
   /// Returns how long the thread was held.
   Nanos record(Task& task, const Sighting& sighting);
+  /// After record(): leaves the samples to the kernel from now on, if the thread is fit for that.
+  void try_to_tap(Task& task);
 
   /// What the looks tell about the call that `task` is leaving.
   static CallHistory history(const Task& task, const Registers& registers, bool woken_early);
 
-  /// Finishes walks that waited for a module. Returns whether ended threads still have some.
-  bool clear_ended_backlogs(bool give_up);
+  /// Finishes walks that waited for a module.
+  void clear_ended_backlogs(bool give_up);
+  [[nodiscard]] bool has_ended_backlogs() const { return !ended_.empty(); }
 
  private:
   [[nodiscard]] bool takes_stacks(const Task& task) const;
@@ -53,15 +47,20 @@ class Sampler {
   ThreadAccount& account_of(Task& task);
   void look_at_sleeper(Task& task, const Tick& tick, const Activity& activity,
                        Clock::time_point since);
-  void look_at_runner(Task& task, const Tick& tick, const Activity& activity, Nanos unseen_cpu);
+  void look_at_runner(Task& task, const Tick& tick, const Activity& activity, Nanos unseen_cpu,
+                      Nanos interval);
+  void let_doze(Task& task, const Tick& tick, std::size_t crowd);
   bool walk_sleeper(Task& task, const Activity& activity);
   static void interrupt(Task& task, const Tick& tick, Interrupt interrupt);
   void record_off_cpu(Task& task, const Tick& tick);
   Nanos pass_time(Task& task, const Schedule& schedule, Clock::time_point now, std::uint64_t looks);
+  void log_particulars(const Task& task) const;
   void charge_ended_sleep(Task& task, Nanos awake);
 
   Run& run_;
+  std::function<void()> rouse_;
   StackWalker walker_;
+  Tapper tapper_;
   std::vector<std::unique_ptr<ThreadAccount>> ended_;
 };
 

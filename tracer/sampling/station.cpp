@@ -9,6 +9,7 @@ namespace {
 using std::chrono::microseconds;
 
 constexpr std::chrono::milliseconds kReviewInterval{100};
+constexpr std::chrono::seconds kTappedReviewInterval{1};
 constexpr int kPeriodsUntilVacant = 16;
 constexpr std::uint64_t kSamplesBetweenCpuChecks = 16;
 constexpr std::size_t kUshersPerIdleCpu = 12;
@@ -32,7 +33,7 @@ void Station::take_up() {
 // a sample, unless the thread yields: then the sample lands in the yield. But yielding to a queued
 // thread starts a new slice, so waking once just before the tick makes sure of the preemption.
 Nanos Station::knock() const {
-  return has_short_slice_ && knocks_left_ > 0 ? kKnock : Nanos::zero();
+  return has_short_slice_ && knocks_left_ > 0 && !focus_is_tapped_ ? kKnock : Nanos::zero();
 }
 
 Clock::time_point Station::wake_time(Clock::time_point due, Clock::time_point now) const {
@@ -54,14 +55,26 @@ void Station::observe(Task& task, const Sighting& sighting, Nanos period) {
 
 void Station::welcome(const Task& task, Nanos period, Clock::time_point now) {
   if (task.cpu < 0 || (task.cpu != cpu_ && now < vacant_at_)) return;
-  if (std::exchange(cpu_, task.cpu) != task.cpu || now >= vacant_at_) next_review_ = now;
+  focus_on(task, now, now + kPeriodsUntilVacant * period);
+}
+
+void Station::keep_for_tapped(const Task& task, Clock::time_point now) {
+  if (task.tid == focus_ || now >= vacant_at_)
+    focus_on(task, now, task.next_look + kReviewInterval);
+}
+
+void Station::focus_on(const Task& task, Clock::time_point now, Clock::time_point until) {
+  if (task.cpu != cpu_ || now >= vacant_at_ || task.is_tapped() != focus_is_tapped_)
+    next_review_ = now;
+  cpu_ = task.cpu;
   focus_ = task.tid;
-  vacant_at_ = now + kPeriodsUntilVacant * period;
+  focus_is_tapped_ = task.is_tapped();
+  vacant_at_ = until;
 }
 
 void Station::settle(Clock::time_point now) {
   if (now < next_review_) return;
-  next_review_ = now + kReviewInterval;
+  next_review_ = now + (focus_is_tapped_ ? kTappedReviewInterval : kReviewInterval);
   if (served_cpu(now) < 0) return set_ushered(false);
   const auto cpu = static_cast<std::size_t>(cpu_);
   if (!run_.own_cpus[cpu]) {
@@ -73,7 +86,7 @@ void Station::settle(Clock::time_point now) {
   const std::size_t other_ushers = run_.ushers - (ushered_ ? 1 : 0);
   const bool stands_aside = other_ushers < spare.count() * kUshersPerIdleCpu;
   // Without a short slice an usher gets the CPU from a yield, which is worse than having none.
-  set_ushered(stands_aside && (has_short_slice_ || knocks_left_ == 0));
+  set_ushered(stands_aside && !focus_is_tapped_ && (has_short_slice_ || knocks_left_ == 0));
   stand_on(stands_aside ? spare : only_cpu(cpu_));
 }
 

@@ -19,6 +19,7 @@ class Station {
 
   /// The CPU on which one of its threads has lately been running; otherwise -1.
   [[nodiscard]] int served_cpu(Clock::time_point now) const { return now < vacant_at_ ? cpu_ : -1; }
+  [[nodiscard]] Clock::time_point vacant_at() const { return vacant_at_; }
   [[nodiscard]] pid_t focus() const { return focus_; }
   [[nodiscard]] bool is_ushered() const { return ushered_; }
   /// When the lane has to wake next, for a tick that is `due`.
@@ -34,6 +35,8 @@ class Station {
   void observe(Task& task, const Sighting& sighting, Nanos period);
   /// Takes up the CPU of a task that arrives, unless it is serving another.
   void welcome(const Task& task, Nanos period, Clock::time_point now);
+  /// Stays with the CPU of a tapped task until its next look, unless it is serving another.
+  void keep_for_tapped(const Task& task, Clock::time_point now);
   /// Moves the lane if that is called for. No thread should be held meanwhile.
   void settle(Clock::time_point now);
 
@@ -43,6 +46,7 @@ class Station {
 
  private:
   [[nodiscard]] Nanos knock() const;
+  void focus_on(const Task& task, Clock::time_point now, Clock::time_point until);
   void set_ushered(bool ushered);
   void stand_on(const CpuSet& cpus);
 
@@ -53,6 +57,7 @@ class Station {
   Clock::time_point next_review_;
   CpuSet standing_on_;
   bool has_short_slice_ = false;
+  bool focus_is_tapped_ = false;
   bool ushered_ = false;
   Nanos lead_ = std::chrono::microseconds(100);
   int holds_missed_ = 0;

@@ -84,6 +84,8 @@ void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
   sighting.resumed = Clock::now();
   resume(task, stop);
   pace_.add_cost(sampler_.record(task, sighting));
+  if (sighting.on_cpu && task.samples_astray == 0) sampler_.try_to_tap(task);
+  if (task.is_tapped()) station_.keep_for_tapped(task, sighting.resumed);
 }
 
 void StopHandler::protect_call(Task& task, const Stop& stop, const Registers& registers,

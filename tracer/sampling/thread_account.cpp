@@ -9,8 +9,8 @@ constexpr std::size_t kClaimsShared = 8;
 constexpr std::chrono::seconds kLongestClaim{1};
 /// A sample takes at most this many times the interval that led to it.
 constexpr int kClaimLimit = 4;
-/// Unclaimed CPU time waits this many periods' worth for a sample.
-constexpr int kPeriodsCarried = 8;
+/// Unclaimed CPU time waits this many looks' worth for a sample.
+constexpr int kLooksCarried = 8;
 constexpr std::chrono::milliseconds kCostBatch{100};
 /// Past these, a slow helper costs whole stacks rather than memory.
 constexpr std::size_t kBacklogBytes = 32 << 20;
@@ -26,7 +26,7 @@ void ThreadAccount::add_on_cpu(const SharedStack& stack, Nanos wall, Nanos inter
                                Nanos cpu_so_far) {
   Nanos cpu{};
   if (runs_without_pause_) {
-    cpu = std::clamp(cpu_so_far - cpu_charged_, Nanos::zero(), kClaimLimit * interval);
+    cpu = std::min(uncharged(cpu_so_far), kClaimLimit * interval);
     cpu_charged_ += cpu;
   }
   post({stack, cpu, wall, std::chrono::system_clock::now()});
@@ -47,17 +47,24 @@ void ThreadAccount::add_past(const SharedStack& stack, Nanos wall, std::string_v
   if (timers_.real_time && wall > Nanos::zero()) post({stack, {}, wall, std::nullopt, waiting_in});
 }
 
-void ThreadAccount::add_unseen(Nanos wall) { write_off({}, wall); }
+void ThreadAccount::add_tapped(const SharedStack& stack, Nanos cpu, Nanos wall,
+                               Clock::time_point time) {
+  runs_without_pause_ = true;
+  cpu_charged_ += cpu;
+  post({stack, cpu, wall, to_wall_time(time)});
+}
 
 void ThreadAccount::note_off_cpu(Nanos cpu_so_far, Clock::time_point now) {
   runs_without_pause_ = false;
   if (!claims_.empty() && now - first_claim_ < kLongestClaim) return;
   share_among_claims(cpu_so_far);
-  const Nanos stale = cpu_so_far - cpu_charged_ - kPeriodsCarried * timers_.period;
+  const Nanos stale =
+      cpu_so_far - cpu_charged_ - kLooksCarried * std::max(timers_.period, spacing_);
   if (stale > Nanos::zero()) write_off(stale, {});
 }
 
 void ThreadAccount::add_cost(Nanos held, Nanos covered, std::uint64_t looks) {
+  if (looks == 1) spacing_ = std::max(covered, spacing_ - spacing_ / kLooksCarried);
   held_ += held;
   covered_ += covered;
   looks_ += looks;
@@ -71,18 +78,16 @@ void ThreadAccount::report_cost() {
 
 void ThreadAccount::settle(Nanos cpu_so_far) {
   share_among_claims(cpu_so_far);
-  write_off(std::max(cpu_so_far - cpu_charged_, Nanos::zero()), {});
+  write_off(uncharged(cpu_so_far), {});
   report_cost();
 }
 
 void ThreadAccount::share_among_claims(Nanos cpu_so_far) {
   Nanos claimed{};
   for (const Claim& claim : claims_) claimed += claim.interval;
-  const Nanos shared = std::clamp(cpu_so_far - cpu_charged_, Nanos::zero(), kClaimLimit * claimed);
+  const Nanos shared = std::min(uncharged(cpu_so_far), kClaimLimit * claimed);
   for (const Claim& claim : claims_) {
-    const double part =
-        static_cast<double>(claim.interval.count()) / static_cast<double>(claimed.count());
-    post({claim.stack, std::chrono::duration_cast<Nanos>(shared * part)});
+    post({claim.stack, scaled(shared, share_of(claim.interval, claimed))});
   }
   cpu_charged_ += shared;
   claims_.clear();

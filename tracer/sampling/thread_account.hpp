@@ -6,7 +6,7 @@
 
 #include "output/record/recorder.hpp"
 #include "tracer/capture/stack_walker.hpp"
-#include "tracer/proc/thread_probe.hpp"
+#include "tracer/proc/clock.hpp"
 #include "tracer/session/options.hpp"
 
 namespace hpcsample::tracer {
@@ -37,11 +37,19 @@ class ThreadAccount {
   void add_off_cpu(const SharedStack& stack, Nanos wall, std::string_view waiting_in);
   /// More time for a stack that the thread has left since; it does not go into the trace.
   void add_past(const SharedStack& stack, Nanos wall, std::string_view waiting_in);
-  void add_unseen(Nanos wall);
+  /// A sample whose weights are known.
+  void add_tapped(const SharedStack& stack, Nanos cpu, Nanos wall, Clock::time_point time);
+  /// Records time as not sampled.
+  void write_off(Nanos cpu, Nanos wall);
   /// The thread was found off its CPU, whether or not its stack was taken.
   void note_off_cpu(Nanos cpu_so_far, Clock::time_point now);
   void add_cost(Nanos held, Nanos covered, std::uint64_t looks);
 
+  [[nodiscard]] Nanos uncharged(Nanos cpu_so_far) const {
+    return std::max(cpu_so_far - cpu_charged_, Nanos::zero());
+  }
+  /// Gives the samples that are waiting for their CPU time what there is of it.
+  void share_among_claims(Nanos cpu_so_far);
   /// Accounts for all CPU time so far; what no sample can claim is recorded as not sampled.
   void settle(Nanos cpu_so_far);
 
@@ -62,8 +70,6 @@ class ThreadAccount {
     Nanos interval{};
   };
 
-  void share_among_claims(Nanos cpu_so_far);
-  void write_off(Nanos cpu, Nanos wall);
   void post(Entry entry);
   void record(const Entry& entry);
   std::span<const output::MetricValue> values(Nanos cpu, Nanos wall);
@@ -73,6 +79,7 @@ class ThreadAccount {
   const TimerOptions& timers_;
   std::array<output::MetricValue, 2> values_{};
   Nanos cpu_charged_;
+  Nanos spacing_{};  ///< Of the latest looks, which a busy machine draws apart.
   bool runs_without_pause_ = false;
   std::vector<Claim> claims_;
   Clock::time_point first_claim_;

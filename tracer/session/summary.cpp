@@ -38,13 +38,16 @@ std::string shortened(std::string name) {
   return name.substr(0, length) + "...";
 }
 
+std::optional<double> cpu_seconds(const SummaryFacts& facts) {
+  if (facts.run.metrics.front().name != "CPUTIME" || facts.totals.metric_totals.empty()) return {};
+  return facts.totals.metric_totals.front();
+}
+
 std::string time_line(const SummaryFacts& facts) {
   std::string line =
       fmt::format("{}: {:.2f} s", printable(facts.run.program), in_seconds(facts.elapsed));
   if (facts.run.rank) line += fmt::format(" on rank {}", *facts.run.rank);
-  if (facts.run.metrics.front().name == "CPUTIME" && !facts.totals.metric_totals.empty()) {
-    line += fmt::format(", {:.2f} s of CPU time", facts.totals.metric_totals.front());
-  }
+  if (const auto cpu = cpu_seconds(facts)) line += fmt::format(", {:.2f} s of CPU time", *cpu);
   return line + fmt::format(" in {}, {}\n", counted(facts.totals.processes, "process", "processes"),
                             counted(facts.totals.threads, "thread", "threads"));
 }
@@ -57,8 +60,10 @@ std::string samples_line(const SummaryFacts& facts) {
   if (timed) line += fmt::format(" at {:.0f} Hz", achieved_rate(totals));
   line += ", " + whole_stacks(totals);
   if (totals.lost > 0) line += fmt::format(", {} lost", totals.lost);
-  return line + fmt::format(", threads held {:.2f}% of the time\n",
-                            100 * ratio(in_seconds(totals.held), in_seconds(totals.covered)));
+  // The time of threads that only sleep would make the share look smaller than it is.
+  const double held = in_seconds(totals.held);
+  const double busy = cpu_seconds(facts).value_or(in_seconds(totals.covered) - held);
+  return line + fmt::format(", threads held {:.2f}% of the time\n", 100 * ratio(held, busy + held));
 }
 
 std::string function_lines(const SummaryFacts& facts) {

@@ -1,5 +1,6 @@
 """What does profiling cost?"""
 
+import math
 import os
 import subprocess
 import tempfile
@@ -9,8 +10,8 @@ from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Callable, Iterator, Sequence
 
-from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, ROOT, Profiler, figure,
-                       measure, output_of, peers, target, under)
+from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, ROOT, STOPS_ONLY,
+                       Profiler, figure, measure, output_of, peers, target, under)
 
 # With main, its three callers and the loop itself, 35 frames.
 DEPTH = 30
@@ -26,37 +27,42 @@ def in_turn(profilers: Sequence[Profiler], rounds: int,
     return results
 
 
-def print_time_taken(hertz: int, milliseconds: int, rounds: int) -> None:
-    counts: dict[str, list[float]] = {}
-    held: list[float] = []
+def error_of_median(values: Sequence[float]) -> float:
+    return 1.25 * stdev(values) / math.sqrt(len(values))
+
+
+def print_time_taken(hertz: int, warm_up: int, milliseconds: int, rounds: int) -> None:
+    rates: dict[str, list[float]] = {}
 
     def lost(profiler: Profiler) -> float:
-        outcome = measure(profiler, target("gaps", milliseconds, DEPTH), hertz, ONE_CPU)
-        counts.setdefault(profiler.name, []).append(outcome.samples)
-        if profiler is OURS:
-            held.append(figure(r"held (\S+)%", outcome.text) * 1e4 / hertz)
-        return figure(r"lost (\S+)", outcome.text)
+        outcome = measure(profiler, target("gaps", milliseconds, DEPTH, warm_up), hertz, ONE_CPU)
+        rates.setdefault(profiler.name, []).append(outcome.samples / (warm_up + milliseconds))
+        return figure(r"lost (\S+)", outcome.text) / milliseconds
 
     able = [peer for peer in peers() if peer.highest_hertz >= hertz]
-    losses = in_turn([PLAIN, OURS, *able], rounds, lost)
+    losses = in_turn([PLAIN, OURS, *able, STOPS_ONLY], rounds, lost)
     floor = median(losses.pop(PLAIN.name))
-    each = {name: 1000 * (median(lost) - floor) / median(counts[name])
+    each = {name: 1000 * (median(lost) - floor) / median(rates[name])
             for name, lost in losses.items()}
     for name, cost in each.items():
+        error = 1000 * error_of_median(losses[name]) / median(rates[name])
         ratio = f", {cost / each['perf']:.2f}x perf's" if "perf" in each else ""
-        achieved = 1000 * median(counts[name]) / milliseconds
-        print(f"{name:11} {achieved:5.0f} Hz {cost:6.1f} us{ratio}")
-    print(f"hpcsample's own figure for the time held: {median(held):.1f} us")
+        print(f"{name:16} {1000 * median(rates[name]):5.0f} Hz {cost:6.1f} +- {error:4.1f} us{ratio}")
 
 
 def sample() -> None:
-    """Time taken from the target a sample, 35 frames, all on one CPU"""
-    print_time_taken(DEFAULT_HERTZ, 2000, 5)
+    """Time taken from the target a sample, 35 frames, all on one CPU, after 6 s"""
+    print_time_taken(DEFAULT_HERTZ, 6000, 4000, 5)
 
 
 def sample_fast() -> None:
-    """The same at 2 kHz"""
-    print_time_taken(2000, 400, 9)
+    """The same at 2 kHz, after 0.6 s"""
+    print_time_taken(2000, 600, 400, 7)
+
+
+def sample_early() -> None:
+    """The same at the default rate in a run's first 2 s, with what is done once at the start"""
+    print_time_taken(DEFAULT_HERTZ, 0, 2000, 5)
 
 
 def lammps_command(steps: int, scratch: str) -> list[str]:
@@ -81,7 +87,7 @@ def lammps() -> None:
     plain = times.pop(PLAIN.name)
     for name, profiled in times.items():
         ratios = [one / other - 1 for one, other in zip(profiled, plain)]
-        print(f"{name:11} {median(ratios):+.1%} +- {1.25 * stdev(ratios) / len(ratios) ** 0.5:.1%}")
+        print(f"{name:11} {median(ratios):+.1%} +- {error_of_median(ratios):.1%}")
 
 
 def watch(command: Sequence[str], name: str) -> Iterator[tuple[float, str]]:

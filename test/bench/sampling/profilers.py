@@ -52,6 +52,9 @@ def hpcsample_prefix(hertz: int, data: Path) -> list[str]:
 
 PLAIN = Profiler("plain", lambda hertz, data: [], lambda text, data: 0)
 OURS = Profiler("hpcsample", hpcsample_prefix, lambda text, data: figure(r"(\d+) samples?", text))
+STOPS_ONLY = Profiler(
+    "--sampler ptrace",
+    lambda hertz, data: [*hpcsample_prefix(hertz, data), "--sampler", "ptrace"], OURS.count)
 
 
 def peers() -> list[Profiler]:
@@ -60,8 +63,8 @@ def peers() -> list[Profiler]:
     if shutil.which("perf"):
         found.append(Profiler(
             "perf",
-            lambda hertz, data: ["perf", "record", "-N", "-B", "-e", "cpu-clock", "-F", str(hertz),
-                                 "--call-graph", "dwarf", "-o", str(data), "--"],
+            lambda hertz, data: ["perf", "record", "-N", "-B", "-e", "cpu-clock:u",
+                                 "-F", str(hertz), "--call-graph", "dwarf", "-o", str(data), "--"],
             lambda text, data: figure(r"SAMPLE events:\s+(\d+)", output_of(
                 ["perf", "report", "--stats", "-i", str(data)]))))
     if library := find_library("profiler"):

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "tracer/counters/counter_event.hpp"
 #include "tracer/counters/event_names.hpp"
-#include "tracer/counters/sample_ring.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "test/e2e/mpi/cluster.hpp"
-#include "test/support/folded.hpp"
+#include "test/support/known_time.hpp"
 
 namespace hpcsample::test {
 namespace {
@@ -38,8 +38,7 @@ class RealLauncher : public testing::TestWithParam<std::string> {
     EXPECT_EQ(ranks_in(out, program("unequal")), (std::set{0, 1}));
     for (const int rank : {0, 1}) {
       const Folded profile = Folded::of(out, {"--rank", std::to_string(rank)});
-      const double truth = (rank + 1) * 400e3;
-      EXPECT_NEAR(profile.under("main;work"), truth, 0.05 * truth) << profile.text();
+      EXPECT_TRUE(has_known_time(out, profile, "main;work", (rank + 1) * 400e3, 0.05));
     }
   }
 

@@ -17,8 +17,7 @@ class Accuracy : public TracerTest {
                                        {"main;main_work", 500},
                                        {"main;child_work", 300},
                                        {"main;image_work", 300}}) {
-      EXPECT_NEAR(profile.under(function), ms * kMs, 0.05 * ms * kMs) << function << "\n"
-                                                                      << profile.text();
+      EXPECT_TRUE(has_time(profile, function, ms * kMs));
     }
     EXPECT_LT(profile.under("rest"), 10 * kMs);
     EXPECT_GT(profile.whole_share(), 0.99) << profile.text();
@@ -31,14 +30,11 @@ TEST_F(Accuracy, ThreadsAForkAndAnExecGetTheirTimes) {
   const Result result = profile(at_hertz(1000), target("known_times"));
   expect_known_times();
   const double rest = figure(result.out, "rest ") * kMs;
-  EXPECT_NEAR(wall().under("main;rest"), rest, 0.1 * rest);
+  EXPECT_TRUE(has_time(wall(), "main;rest", rest, 0.1));
 }
 
 TEST_F(Accuracy, AStaticProgramRunByAUserGetsItsTimes) {
-  const Result result = run(Command{temp_.install_hpcsample(), "-o", out_} + at_hertz(1000) +
-                                Command{temp_.copy(target_path("known_times_static"))},
-                            {.as_user = true});
-  ASSERT_EQ(result.exit_code, 0) << result.err;
+  const Result result = profile_as_user(at_hertz(1000), "known_times_static");
   expect_known_times();
   for (const std::string& part : {std::string("whole stacks"), std::string(" Hz"),
                                   std::string("main_work"), "next: hpcsample report " + out_}) {
@@ -78,8 +74,8 @@ TEST_F(Scale, ASleeperAmongThousandsGetsItsTimeUnderTheDefaultFileLimit) {
   ASSERT_EQ(result.exit_code, 0) << result.err;
   EXPECT_TRUE(mentions(result.err, "2003 threads"));
   const Folded profile = cpu();
-  EXPECT_NEAR(profile.under("sleeper;woken_work"), 300 * kMs, 30 * kMs) << profile.text();
-  EXPECT_NEAR(profile.under("busy"), 3600 * kMs, 180 * kMs) << profile.text();
+  EXPECT_TRUE(has_time(profile, "sleeper;woken_work", 300 * kMs, 0.1));
+  EXPECT_TRUE(has_time(profile, "busy", 3600 * kMs));
   EXPECT_GT(wall().whole_share(), 0.99);
 }
 
@@ -104,9 +100,8 @@ TEST_F(Scale, AnAbsurdRateStillLetsTheProgramFinish) {
 class Bias : public TracerTest {
  protected:
   /// `part` must have its true share of `part` and `rest`: within 2 points and 4 standard errors.
-  void expect_true_share(const Command& program, const std::string& part, const std::string& rest,
-                         int hertz = 2000) const {
-    const Result result = profile({"-e", "CPUTIME@f" + std::to_string(hertz)}, program);
+  void expect_true_share(const Result& result, const std::string& part,
+                         const std::string& rest) const {
     const double truth = figure(result.out, "truth ");
     const double samples = figure(result.err, "thread\n");
     const Folded profile = cpu();
@@ -122,22 +117,34 @@ class Bias : public TracerTest {
 };
 
 TEST_F(Bias, APollingLoopIsNotBlamedOnItsCall) {
-  expect_true_share(target("poll_loop", {"getppid", "1000", "pinned"}), "ask", "compute");
+  expect_true_share(profile(by_stops(2000), target("poll_loop", {"getppid", "1000", "pinned"})),
+                    "ask", "compute");
 }
 
 TEST_F(Bias, APollingLoopIsNotBlamedOnItsYield) {
   if (!std::async(std::launch::async, tracer::request_short_slice).get()) {
     GTEST_SKIP() << "this kernel has no short time slices";
   }
-  expect_true_share(target("poll_loop", {"sched_yield", "500", "pinned"}), "ask", "compute");
+  expect_true_share(profile(by_stops(2000), target("poll_loop", {"sched_yield", "500", "pinned"})),
+                    "ask", "compute");
 }
 
 TEST_F(Bias, PhasesInStepWithThePeriodDoNotAlias) {
-  expect_true_share(target("in_step", {"1000", "1"}), "first", "second", 1000);
+  expect_true_share(profile(by_stops(1000), target("in_step", {"1000", "1"})), "first", "second");
+}
+
+TEST_F(Bias, NorDoTheyWithATap) {
+  expect_true_share(profile_as_user(at_hertz(1000), "in_step", {"1500", "1"}), "first", "second");
+}
+
+TEST_F(Bias, ATapDoesNotHideTheCallOfAPollingLoop) {
+  expect_true_share(profile_as_user(at_hertz(2000), "poll_loop", {"getppid", "1000", "pinned"}),
+                    "ask", "compute");
 }
 
 TEST_F(Bias, TheEndsOfBurstsAreNotFavoured) {
-  expect_true_share(target("bursts", {"1000", "0.8"}), "first", "second", 1000);
+  expect_true_share(profile({"-e", "CPUTIME@f1000"}, target("bursts", {"1000", "0.8"})), "first",
+                    "second");
 }
 
 TEST_F(Scale, ProgramsOfATreeEachGetTheirFiles) {

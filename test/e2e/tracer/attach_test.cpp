@@ -1,9 +1,5 @@
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include <array>
 #include <csignal>
 #include <random>
 #include <thread>
@@ -64,7 +60,7 @@ TEST_F(Attach, EndsWithItsTargetAndTakesDescendantsBornMeanwhile) {
   shell.send("go\n");
   EXPECT_EQ(tracer.wait().exit_code, 0);
   EXPECT_EQ(shell.wait().exit_code, 4);
-  EXPECT_NEAR(cpu().under("main;image_work"), 300 * kMs, 15 * kMs);
+  EXPECT_TRUE(has_time(cpu(), "main;image_work", 300 * kMs));
 }
 
 TEST_F(Attach, TakesRunningDescendantsForTheDuration) {
@@ -121,7 +117,7 @@ TEST_F(Attach, WorksAfterTheLeaderHasExited) {
   program.close_input();
   EXPECT_EQ(tracer.wait().exit_code, 0);
   EXPECT_EQ(program.wait().exit_code, 42);
-  EXPECT_NEAR(cpu().under("survivor"), 300 * kMs, 30 * kMs);
+  EXPECT_TRUE(has_time(cpu(), "survivor", 300 * kMs, 0.1));
 }
 
 TEST_F(Attach, NamesAProcessThatDoesNotExist) {
@@ -151,18 +147,9 @@ TEST_F(Attach, NamesAProcessThatIsNotDumpable) {
 }
 
 TEST_F(Attach, NamesASeccompFilter) {
-  const auto forbid_ptrace = [] {
-    std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                                      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 1),
-                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-    const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
-  };
   // A sanitizer build of hpcsample needs ptrace for its own leak check.
   const Launch confined{.environment = {"LSAN_OPTIONS=detect_leaks=0"},
-                        .before_exec = forbid_ptrace};
+                        .before_exec = [] { forbid_call(SYS_ptrace); }};
   Child waiter(target("long_wait", {"1000000"}));
   waiter.await_line("ready");
   expect_refusal(run(attacher(waiter.pid()), confined), "seccomp");

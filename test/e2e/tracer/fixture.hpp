@@ -1,11 +1,15 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 
+#include <array>
 #include <cmath>
 
 #include "fnbounds/base/text.hpp"
-#include "test/support/folded.hpp"
+#include "test/support/known_time.hpp"
 #include "test/support/workspace.hpp"
 #include "tracer/proc/procfs.hpp"
 
@@ -27,6 +31,19 @@ class TracerTest : public testing::Test {
     EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
     return result;
   }
+  /// Root's perf events see more than a user's.
+  Result profile_as_user(const Command& options, const std::string& name,
+                         const Command& arguments = {}) const {
+    Result result = run(Command{temp_.install_hpcsample(), "-o", out_} + options +
+                            Command{temp_.copy(target_path(name))} + arguments,
+                        {.as_user = true});
+    EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+    return result;
+  }
+  [[nodiscard]] testing::AssertionResult has_time(const Folded& profile, const std::string& frames,
+                                                  double truth, double tolerance = 0.05) const {
+    return has_known_time(out_, profile, frames, truth, tolerance);
+  }
   [[nodiscard]] Folded cpu() const { return Folded::of(out_, {"--metric", "CPUTIME"}); }
   [[nodiscard]] Folded wall() const { return Folded::of(out_, {"--metric", "REALTIME"}); }
 
@@ -41,6 +58,20 @@ inline Command target(const std::string& name, const Command& arguments = {}) {
 inline Command at_hertz(int rate) {
   const std::string suffix = "@f" + std::to_string(rate);
   return {"-e", "CPUTIME" + suffix, "-e", "REALTIME" + suffix};
+}
+
+/// For the tests of what a stop does.
+inline Command by_stops(int rate) { return at_hertz(rate) + Command{"--sampler", "ptrace"}; }
+
+/// As a container's seccomp filter does, for the caller and all that it starts.
+inline void forbid_call(unsigned number) {
+  std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
 /// The number that follows `label` in `text`.

@@ -73,13 +73,13 @@ TEST_F(LifeCycle, AReaderSeesTheEndOfOutputWhenTheProgramClosesIt) {
 TEST_F(LifeCycle, AThreadThatIsNotTheLeaderExecs) {
   EXPECT_EQ(run(profiler(at_hertz(1000)) + target("exec_from_thread")).exit_code, 42);
   const Folded profile = cpu();
-  EXPECT_NEAR(profile.under("before_exec"), 200 * kMs, 20 * kMs) << profile.text();
-  EXPECT_NEAR(profile.under("after_exec"), 200 * kMs, 20 * kMs) << profile.text();
+  EXPECT_TRUE(has_time(profile, "before_exec", 200 * kMs, 0.1));
+  EXPECT_TRUE(has_time(profile, "after_exec", 200 * kMs, 0.1));
 }
 
 TEST_F(LifeCycle, TheLeaderExitsFirst) {
   EXPECT_EQ(run(profiler(at_hertz(1000)) + target("leader_exits")).exit_code, 42);
-  EXPECT_NEAR(cpu().under("survivor"), 300 * kMs, 30 * kMs);
+  EXPECT_TRUE(has_time(cpu(), "survivor", 300 * kMs, 0.1));
   EXPECT_GT(cpu().whole_share(), 0.95);
 }
 
@@ -90,12 +90,12 @@ TEST_F(LifeCycle, ADaemonIsProfiledAndLivesOn) {
   EXPECT_EQ(status_of(daemon).tracer, 0);
   child.close_input();
   child.await_line("daemon done");
-  EXPECT_NEAR(cpu().under("daemon_work"), 200 * kMs, 20 * kMs);
+  EXPECT_TRUE(has_time(cpu(), "daemon_work", 200 * kMs, 0.1));
 }
 
 TEST_F(LifeCycle, SigkillInTheMiddleOfSamplingIsPassedOn) {
   for (int round = 0; round < 5; ++round) {
-    Child child(profiler(at_hertz(20000)) + target("until_told"));
+    Child child(profiler(by_stops(20000)) + target("until_told"));
     const pid_t program = std::stoi(child.await_line("ready "));
     await_state(program, "tR");
     kill(program, SIGKILL);
@@ -104,7 +104,7 @@ TEST_F(LifeCycle, SigkillInTheMiddleOfSamplingIsPassedOn) {
 }
 
 TEST_F(LifeCycle, TheProgramOutlivesHpcsample) {
-  Child child(profiler(at_hertz(5000)) + target("until_told"));
+  Child child(profiler(by_stops(5000)) + target("until_told"));
   const pid_t program = std::stoi(child.await_line("ready "));
   await_more_work(child, 0);
   const std::vector<pid_t> children = tracer::list_children(child.pid());

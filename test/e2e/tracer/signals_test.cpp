@@ -31,7 +31,7 @@ TEST_F(Signals, EachReachesAHandlerOnce) { expect_each_once("handler"); }
 TEST_F(Signals, EachReachesSigwaitOnce) { expect_each_once("sigwait"); }
 
 TEST_F(Signals, StopAndContinueStormsLeaveTheProgramRight) {
-  Child worker(profiler(at_hertz(2000)) + target("until_told"));
+  Child worker(profiler(by_stops(2000)) + target("until_told"));
   const pid_t program = std::stoi(worker.await_line("ready "));
   for (int round = 0; round < 300; ++round) {
     const pid_t receiver = round % 3 == 0 ? -worker.pid() : program;

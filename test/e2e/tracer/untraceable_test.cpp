@@ -79,7 +79,7 @@ TEST_F(Untraceable, AProgramThatIsNotDumpableIsStillProfiled) {
   const Result result =
       run_as_user(at_hertz(1000) + Command{temp_.copy(target_path("not_dumpable"))});
   ASSERT_EQ(result.exit_code, 0) << result.err;
-  EXPECT_NEAR(cpu().under("secret_work"), 600 * kMs, 30 * kMs) << cpu().text();
+  EXPECT_TRUE(has_time(cpu(), "secret_work", 600 * kMs)) << cpu().text();
   EXPECT_GT(wall().under("main;secret_rest"), 250 * kMs) << wall().text();
 }
 

@@ -38,6 +38,11 @@ INLINE void burn(double ms) {
   for (const double end = cpu_ms() + ms; cpu_ms() < end;) spin(50000);
 }
 
+// The same, to within a millisecond or two, with next to no time in the kernel.
+INLINE void burn_in_user_mode(double ms) {
+  for (const double end = cpu_ms() + ms; cpu_ms() < end;) spin(1000000);
+}
+
 INLINE void say(const char* line) {
   puts(line);
   fflush(stdout);

@@ -19,9 +19,9 @@ NOINLINE void* sleeper(void* unused) {
 }
 
 NOINLINE void* busy(void* wakes_one) {
-  burn(length * 2 / 3);
+  burn_in_user_mode(length * 2 / 3);
   if (wakes_one != NULL) sem_post(&call);
-  burn(length / 3);
+  burn_in_user_mode(length / 3);
   sem_post(&done);
   return NULL;
 }

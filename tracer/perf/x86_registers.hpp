@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 
-/// All that the counters know of x86-64.
+/// All that the perf events know of x86-64.
 namespace hpcsample::tracer {
 
 inline constexpr std::uint64_t kSampledRegisterMask =

@@ -1,0 +1,1 @@
+hpcsample_library(perf USES base proc PRIVATE Threads::Threads)
