@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 
 #include <climits>
-#include <cstring>
 
+#include "fnbounds/bytes.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
@@ -15,10 +15,9 @@ namespace {
 constexpr std::size_t kVdsoBytes = 8192;
 
 std::uint64_t auxiliary_value(const std::string& vector, std::uint64_t type) {
-  Elf64_auxv_t entry{};
-  for (std::size_t at = 0; at + sizeof entry <= vector.size(); at += sizeof entry) {
-    std::memcpy(&entry, vector.data() + at, sizeof entry);
-    if (entry.a_type == type) return entry.a_un.a_val;
+  for (std::size_t at = 0; const auto entry = fnbounds::load<Elf64_auxv_t>(vector, at);
+       at += sizeof *entry) {
+    if (entry->a_type == type) return entry->a_un.a_val;
   }
   return 0;
 }

@@ -51,21 +51,41 @@ Reason judge_content(const std::string& file) {
   }
 }
 
-bool has_setting(const std::vector<std::string>& environment, std::string_view variable,
-                 std::string_view part) {
-  return std::any_of(environment.begin(), environment.end(), [&](const std::string& entry) {
-    return entry.starts_with(variable) && entry.find(part) != std::string::npos;
-  });
+/// The items of a variable that lists them between colons, commas or spaces.
+std::vector<std::string> items_of(const std::vector<std::string>& environment,
+                                  std::string_view prefix) {
+  for (const std::string& entry : environment) {
+    if (!entry.starts_with(prefix)) continue;
+    std::string value = entry.substr(prefix.size());
+    std::replace_if(
+        value.begin(), value.end(), [](char c) { return c == ',' || c == ' '; }, ':');
+    const auto items = split(value, ':');
+    return {items.begin(), items.end()};
+  }
+  return {};
 }
 
 bool preloads_leak_checker(const std::vector<std::string>& environment) {
-  return has_setting(environment, "LD_PRELOAD=", "asan") ||
-         has_setting(environment, "LD_PRELOAD=", "lsan");
+  for (const std::string& library : items_of(environment, "LD_PRELOAD=")) {
+    for (const char* name : {"libasan", "liblsan", "libclang_rt.asan"}) {
+      if (base_name(library).starts_with(name)) return true;
+    }
+  }
+  return false;
 }
 
+/// The sanitizers read these in this order, and the last setting holds.
 bool turns_leak_check_off(const std::vector<std::string>& environment) {
-  return has_setting(environment, "ASAN_OPTIONS=", "detect_leaks=0") ||
-         has_setting(environment, "LSAN_OPTIONS=", "detect_leaks=0");
+  constexpr std::string_view kSetting = "detect_leaks=";
+  bool off = false;
+  for (const char* variable : {"ASAN_OPTIONS=", "LSAN_OPTIONS="}) {
+    for (const std::string& item : items_of(environment, variable)) {
+      if (!item.starts_with(kSetting)) continue;
+      const std::string value = item.substr(kSetting.size());
+      off = value == "0" || value == "no" || value == "false";
+    }
+  }
+  return off;
 }
 
 }  // namespace
@@ -118,8 +138,9 @@ Verdict Screen::judge(const std::string& file, const std::string& path,
 
 Reason Screen::judge_file(const std::string& file) {
   struct stat status {};
-  if (stat(file.c_str(), &status) != 0)
+  if (stat(file.c_str(), &status) != 0) {
     return errno == EACCES ? Reason::kUnreadable : Reason::kNone;
+  }
   const FileIdentity identity{status.st_dev, status.st_ino, status.st_ctim.tv_sec,
                               status.st_ctim.tv_nsec};
   {
