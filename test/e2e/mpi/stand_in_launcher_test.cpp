@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/syscall.h>
 
 #include "test/e2e/mpi/cluster.hpp"
 
@@ -22,9 +23,8 @@ class StandIn {
     std::set<int> ranks;
     for (const std::string& path : files_in(out(), ".hpcrun")) {
       for (const int rank : {0, 1, 2}) {
-        const std::string pid = launcher_.await_line("pid of " + std::to_string(rank) + " is ");
         if (occurrences(path, "-00000" + std::to_string(rank) + "-000-") > 0 &&
-            occurrences(path, "-" + pid + "-0.") > 0) {
+            occurrences(path, "-" + pid_of(rank) + "-0.") > 0) {
           ranks.insert(rank);
         }
       }
@@ -32,11 +32,24 @@ class StandIn {
     return ranks;
   }
 
+  void await_pause() const {
+    for (const int rank : {0, 1, 2}) {
+      const std::string file = "/proc/" + pid_of(rank) + "/syscall";
+      await("a rank asleep", [&] {
+        return read_file(file).value_or("").starts_with(std::to_string(SYS_pause) + " ");
+      });
+    }
+  }
+
   [[nodiscard]] std::string pid() const { return std::to_string(launcher_.pid()); }
   [[nodiscard]] std::string out() const { return folder_ / "out"; }
   void fill_table() const { launcher_.send("\n"); }
 
  private:
+  [[nodiscard]] std::string pid_of(int rank) const {
+    return launcher_.await_line("pid of " + std::to_string(rank) + " is ");
+  }
+
   static constexpr const char* kProgram = "mpi_stand_in_launcher";
   TempDir folder_;
   Child launcher_;
@@ -83,8 +96,10 @@ TEST(StandInLauncher, AHostThatFailsIsNamedAndTheOthersDataIsKept) {
   const Command failing_shell = {"--remote-shell", "echo it is down >&2; exit 255;"};
   const Result attach = run(job.attach(failing_shell));
   EXPECT_EQ(attach.exit_code, 125);
-  EXPECT_EQ(occurrences(attach.err, "far: it is down\nhpcsample: host far failed"), 1U)
-      << attach.err;
+  // What this host has to say may come between the two.
+  EXPECT_EQ(occurrences(attach.err, "hpcsample: far: it is down\n"), 1U) << attach.err;
+  EXPECT_EQ(occurrences(attach.err, "hpcsample: host far failed"), 1U) << attach.err;
+  EXPECT_LT(attach.err.find("it is down"), attach.err.find("far failed")) << attach.err;
   EXPECT_EQ(job.filed_ranks(), (std::set{0, 1}));
 
   const Result stacks =
@@ -96,11 +111,8 @@ TEST(StandInLauncher, AHostThatFailsIsNamedAndTheOthersDataIsKept) {
 
 TEST(StandInLauncher, StacksNamesTheSystemCallInWhichRanksWait) {
   const StandIn job("sound");
-  Result stacks;
-  await("all ranks asleep", [&] {
-    stacks = run({hpcsample_path(), "stacks", job.pid()});
-    return stacks.exit_code != 0 || occurrences(stacks.out, "+- ") == 0;
-  });
+  job.await_pause();
+  const Result stacks = run({hpcsample_path(), "stacks", job.pid()});
   EXPECT_EQ(occurrences(stacks.out, "Main threads: ranks 0-2\n  main  at stand_in_launcher.c:"), 1U)
       << stacks.out << stacks.err;
   EXPECT_TRUE(stacks.out.ends_with("=> waiting in pause\n")) << stacks.out;
