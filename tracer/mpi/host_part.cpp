@@ -5,7 +5,6 @@
 
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-
 #include "tracer/mpi/environment.hpp"
 #include "tracer/mpi/selection.hpp"
 #include "tracer/proc/procfs.hpp"

@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::mpi {
@@ -40,10 +41,7 @@ HostProcess::HostProcess(std::string host, const std::vector<std::string>& comma
 void HostProcess::spawn(const std::vector<std::string>& command, int input) {
   Pipe out = make_pipe();
   Pipe err = make_pipe();
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+  const std::vector<char*> words = as_argv(command);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/cli/arguments/messages.hpp"
 
@@ -12,14 +13,6 @@ namespace {
 
 constexpr int kCannotRun = 126;
 constexpr int kNoSuchProgram = 127;
-
-std::vector<char*> as_argv(const std::vector<std::string>& words) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (const std::string& word : words) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
-  return argv;
-}
 
 int explain_exec_failure(const std::string& name, int error) {
   const char* remedy = error == EACCES      ? "check that it is a file with execute permission"

@@ -7,15 +7,14 @@
 
 #include <csignal>
 
+#include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/error.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::test {
 
 Stepper::Stepper(const Command& command) {
-  std::vector<char*> arguments;
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = as_argv(command);
   // Each step is two context switches, which cost far less within one CPU.
   sched_getaffinity(0, sizeof affinity_, &affinity_);
   cpu_set_t here;
