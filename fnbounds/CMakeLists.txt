@@ -1,7 +1,1 @@
 hpcsample_library(fnbounds USES base PRIVATE dep::elfutils dep::zydis)
-
-add_executable(hpcfnbounds main.cpp)
-target_link_libraries(hpcfnbounds PRIVATE hpcsample_fnbounds)
-target_compile_definitions(hpcfnbounds PRIVATE HPCFNBOUNDS_VERSION="${PROJECT_VERSION}")
-set_target_properties(hpcfnbounds PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${HPCSAMPLE_HELPER_DIR}")

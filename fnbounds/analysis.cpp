@@ -6,7 +6,8 @@
 namespace hpcsample::fnbounds {
 
 Analysis analyse(const ElfFile& file, AnalysisOptions options) {
-  CallFrames frames = options.use_call_frames ? collect_call_frames(file) : CallFrames{};
+  CallFrames frames =
+      options.use_call_frames ? collect_call_frames(file, options.debug_file) : CallFrames{};
   return {.build_id = file.build_id(),
           .build_id_address = file.build_id_address(),
           .entry = file.entry(),

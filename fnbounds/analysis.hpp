@@ -23,6 +23,7 @@ struct Analysis {
 struct AnalysisOptions {
   bool use_call_frames = true;
   bool discover = true;  ///< Look for functions in code that no symbol or FDE covers.
+  const ElfFile* debug_file = nullptr;  ///< Its `.debug_frame` serves if the module has none.
 };
 
 Analysis analyse(const ElfFile& file, AnalysisOptions options = {});

@@ -104,8 +104,8 @@ std::vector<Fde> disjoint_fdes(const ElfFile& file, std::vector<Fde> fdes) {
 
 }  // namespace
 
-CallFrames collect_call_frames(const ElfFile& file) {
-  const FrameReader reader(file);
+CallFrames collect_call_frames(const ElfFile& file, const ElfFile* debug_file) {
+  const FrameReader reader(file, debug_file);
   const std::vector<Fde> fdes = disjoint_fdes(file, reader.fdes());
   CallFrames frames;
   if (fdes.empty()) return frames;

@@ -28,7 +28,8 @@ struct CallFrames {
   std::vector<AddressRange> ranges;  ///< Ascending and disjoint.
 };
 
-CallFrames collect_call_frames(const ElfFile& file);
+/// `debug_file` may be null.
+CallFrames collect_call_frames(const ElfFile& file, const ElfFile* debug_file);
 
 struct FdeLocation {
   LinkAddr start;

@@ -141,16 +141,22 @@ std::optional<LinkAddr> eh_frame_from_header(const ElfFile& file) {
   return address;
 }
 
+std::string debug_frame_of(const ElfFile& file) {
+  return file.decompressed(file.section(".debug_frame") != nullptr ? ".debug_frame"
+                                                                   : ".zdebug_frame");
+}
+
 }  // namespace
 
-FrameReader::FrameReader(const ElfFile& file) : debug_frame_(file.decompressed(".debug_frame")) {
+FrameReader::FrameReader(const ElfFile& file, const ElfFile* debug_file)
+    : debug_frame_(debug_frame_of(file)) {
   if (const Section* section = file.section(".eh_frame")) {
     read_section(section->bytes, section->address, true);
   }
   if (const auto address = eh_frame_from_header(file); address && fdes_.empty()) {
     read_section(file.bytes_at(*address), raw(*address), true);
   }
-  if (debug_frame_.empty()) debug_frame_ = file.decompressed(".zdebug_frame");
+  if (debug_frame_.empty() && debug_file != nullptr) debug_frame_ = debug_frame_of(*debug_file);
   read_section(debug_frame_, 0, false);
 }
 

@@ -30,7 +30,8 @@ struct Fde {
 /// The sound entries of a file's `.eh_frame` and then its `.debug_frame`, in the file's order.
 class FrameReader {
  public:
-  explicit FrameReader(const ElfFile& file);
+  /// `debug_file`, which may be null, stands in for a missing `.debug_frame`.
+  FrameReader(const ElfFile& file, const ElfFile* debug_file);
   FrameReader(const FrameReader&) = delete;
   FrameReader& operator=(const FrameReader&) = delete;
 

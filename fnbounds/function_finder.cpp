@@ -176,6 +176,12 @@ class FunctionFinder {
 
 }  // namespace
 
+void sort_symbols(std::vector<Symbol>& symbols) {
+  std::sort(symbols.begin(), symbols.end(), [](const Symbol& a, const Symbol& b) {
+    return a.address != b.address ? a.address < b.address : alias_rank(a) < alias_rank(b);
+  });
+}
+
 std::vector<Symbol> code_symbols(const ElfFile& file) {
   std::vector<Symbol> symbols = file.static_symbols();
   if (symbols.empty()) symbols = go_functions(file);
@@ -191,9 +197,7 @@ std::vector<Symbol> code_symbols(const ElfFile& file) {
              return raw(symbol.address) - range.address < range.bytes.size();
            });
   });
-  std::sort(symbols.begin(), symbols.end(), [](const Symbol& a, const Symbol& b) {
-    return a.address != b.address ? a.address < b.address : alias_rank(a) < alias_rank(b);
-  });
+  sort_symbols(symbols);
   return symbols;
 }
 

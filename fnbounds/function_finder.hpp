@@ -9,7 +9,10 @@
 
 namespace hpcsample::fnbounds {
 
-/// Every symbol that names code, ascending; among aliases, the one that people know comes first.
+/// Ascending; among aliases, the one that people know comes first.
+void sort_symbols(std::vector<Symbol>& symbols);
+
+/// Every symbol that names code, in that order.
 std::vector<Symbol> code_symbols(const ElfFile& file);
 
 /// Joins PLT stubs, symbols, `frame_ranges` and, with `discover`, what the instructions between

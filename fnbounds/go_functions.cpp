@@ -48,4 +48,8 @@ std::vector<Symbol> go_functions(const ElfFile& file) {
   return functions;
 }
 
+bool has_go_runtime(const FunctionTable& functions) {
+  return functions.names().find("runtime.goexit") != std::string::npos;
+}
+
 }  // namespace hpcsample::fnbounds

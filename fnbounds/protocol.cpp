@@ -1,12 +1,6 @@
 #include "fnbounds/protocol.hpp"
 
-#include <sys/socket.h>
-
-#include <cerrno>
-#include <limits>
-
 #include "fnbounds/base/error.hpp"
-#include "fnbounds/base/file.hpp"
 #include "fnbounds/bytes.hpp"
 
 namespace hpcsample::fnbounds {
@@ -52,44 +46,6 @@ class FieldReader {
   std::string_view rest_;
 };
 
-/// Empty when the tracer has gone.
-UniqueFd receive_request(int socket, Request& request) {
-  iovec data{&request, sizeof request};
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
-  msghdr message{
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
-  ssize_t count = 0;
-  do {
-    count = recvmsg(socket, &message, MSG_WAITALL);
-  } while (count < 0 && errno == EINTR);
-  const cmsghdr* attached = CMSG_FIRSTHDR(&message);
-  if (count != sizeof request || attached == nullptr || attached->cmsg_type != SCM_RIGHTS)
-    return {};
-  int fd = -1;
-  std::memcpy(&fd, CMSG_DATA(attached), sizeof fd);
-  return UniqueFd(fd);
-}
-
-bool send_reply(int socket, std::uint32_t kind, std::string_view body) {
-  std::string header;
-  append(header, ReplyHeader{kind, static_cast<std::uint32_t>(body.size())});
-  return write_all(socket, header) && write_all(socket, body);
-}
-
-bool answer(int socket, int module, const Request& request) {
-  try {
-    ElfFile file = ElfFile::from_descriptor(module, "it");
-    file.set_applied_bias(request.applied_bias);
-    const std::string body = encode(analyse(file));
-    if (body.size() > std::numeric_limits<std::uint32_t>::max()) {
-      throw Error("read it", "its names and unwind tables take more than 4 GB");
-    }
-    return send_reply(socket, ReplyHeader::kAnalysis, body);
-  } catch (const std::exception& error) {
-    return send_reply(socket, ReplyHeader::kRefusal, error.what());
-  }
-}
-
 }  // namespace
 
 std::string encode(const FunctionTable& table) {
@@ -130,14 +86,6 @@ Analysis decode_analysis(std::string_view bytes) {
   analysis.call_frames = reader.field();
   analysis.damage = reader.field();
   return analysis;
-}
-
-void serve(int socket) {
-  if (!write_all(socket, std::string(kGreetingPrefix).append(kProtocolVersion) + '\n')) return;
-  Request request;
-  while (const UniqueFd module = receive_request(socket, request)) {
-    if (!answer(socket, module.get(), request)) return;
-  }
 }
 
 }  // namespace hpcsample::fnbounds

@@ -34,7 +34,4 @@ std::string encode(const Analysis& analysis);
 FunctionTable decode_function_table(std::string_view bytes);
 Analysis decode_analysis(std::string_view bytes);
 
-/// The helper's side: answers requests until the tracer closes the socket.
-void serve(int socket);
-
 }  // namespace hpcsample::fnbounds

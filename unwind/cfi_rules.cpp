@@ -27,7 +27,7 @@ bool fits(std::int64_t value) { return value == static_cast<std::int32_t>(value)
 std::optional<Folded> fold(std::span<const Dwarf_Op> ops) {
   Folded folded;
   for (const Dwarf_Op& op : ops) {
-    std::uint64_t base = folded.base;
+    std::optional<std::uint64_t> base;
     if (op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31) {
       base = op.atom - DW_OP_breg0;
       folded = {.offset = static_cast<std::int64_t>(op.number)};
@@ -44,8 +44,8 @@ std::optional<Folded> fold(std::span<const Dwarf_Op> ops) {
     } else if (op.atom != DW_OP_call_frame_cfa) {
       return std::nullopt;
     }
-    if (base > kCfa || !fits(folded.offset) || !fits(folded.addend)) return std::nullopt;
-    folded.base = static_cast<std::uint8_t>(base);
+    if (base >= kRegisterCount || !fits(folded.offset) || !fits(folded.addend)) return std::nullopt;
+    if (base) folded.base = static_cast<std::uint8_t>(*base);
   }
   return folded;
 }
@@ -59,6 +59,10 @@ bool add_register(Dwarf_Frame* frame, int column, unsigned target, Rule& rule) {
   if (count == 0) {
     // libdw cannot tell "undefined" from "not mentioned", so other registers follow the ABI.
     if (target == kPc) rule.kind = ops == nullptr ? Rule::Kind::kNone : Rule::Kind::kBase;
+    return true;
+  }
+  if (target != kPc && count == 1 && ops->atom == DW_OP_regx && ops->number >= kRegisterCount) {
+    rule.kept &= ~bit(target);  // It was moved to a vector register, and walks have none.
     return true;
   }
   const auto folded = fold({ops, count});

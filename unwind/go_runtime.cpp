@@ -4,10 +4,6 @@
 
 namespace hpcsample::unwind {
 
-bool has_go_runtime(const fnbounds::FunctionTable& functions) {
-  return functions.names().find("runtime.goexit") != std::string::npos;
-}
-
 GoRole go_role(std::string_view function) {
   using enum GoRole;
   constexpr std::pair<std::string_view, GoRole> kRoles[] = {

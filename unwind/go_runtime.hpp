@@ -1,8 +1,7 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
-
-#include "fnbounds/function_table.hpp"
 
 namespace hpcsample::unwind {
 
@@ -15,7 +14,6 @@ enum class GoRole : std::uint8_t {
   kInjected,       ///< A signal handler made it look as if the interrupted code had called it.
 };
 
-bool has_go_runtime(const fnbounds::FunctionTable& functions);
 GoRole go_role(std::string_view function);
 
 }  // namespace hpcsample::unwind

@@ -15,7 +15,7 @@ constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
 bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_only) {
   Module& module = *caller.region.module;
   const LinkAddr return_address = caller.address().pc;
-  const CallSite call = module.call_before(return_address);
+  const fnbounds::CallSite call = module.call_before(return_address);
   if (call.indirect && !direct_only) return true;
   if (!call.displacement) return false;
   const LinkAddr target{raw(return_address) + *call.displacement};

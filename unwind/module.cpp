@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fnbounds/go_functions.hpp"
 #include "unwind/go_runtime.hpp"
 
 namespace hpcsample::unwind {
@@ -36,7 +37,7 @@ void note_usual_frame(const Rule& rule, Site& site) {
 Module::Module(fnbounds::Analysis analysis, ReadFile read_file)
     : analysis_(std::move(analysis)),
       read_file_(std::move(read_file)),
-      is_go_(has_go_runtime(*analysis_.functions)),
+      is_go_(fnbounds::has_go_runtime(*analysis_.functions)),
       cfi_(analysis_.call_frames),
       libunwind_(analysis_.call_frames) {}
 
@@ -58,13 +59,13 @@ StepFailure Module::step_with_libunwind(CodeAddress address, const Registers& ca
   return libunwind_.step(address.instruction(), callee, memory, caller);
 }
 
-CallSite Module::call_before(LinkAddr return_address) {
+fnbounds::CallSite Module::call_before(LinkAddr return_address) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = calls_.try_emplace(return_address);
   if (is_new) {
     std::size_t at = 0;
     const std::string bytes = read_around(return_address, at);
-    entry->second = call_ending(CodeAround{bytes, at}.before());
+    entry->second = fnbounds::call_ending(CodeAround{bytes, at}.before());
   }
   return entry->second;
 }
@@ -96,7 +97,7 @@ Site Module::examine(CodeAddress address) {
   std::size_t at = 0;
   const std::string bytes = read_around(address.pc, at);
   const CodeAround code{bytes, at};
-  const bool after_call = call_ending(code.before()).exists();
+  const bool after_call = fnbounds::call_ending(code.before()).exists();
   const std::optional<Rule> trampoline = trampoline_rule(code, address.is_return);
   // Nothing called a trampoline, so its frame stands at its own first instruction.
   if (trampoline) address.is_return = false;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "fnbounds/analysis.hpp"
+#include "fnbounds/x86_calls.hpp"
 #include "unwind/cfi_rules.hpp"
 #include "unwind/libunwind_step.hpp"
 #include "unwind/x86_analysis.hpp"
@@ -59,7 +60,7 @@ class Module {
   StepFailure step_with_libunwind(CodeAddress address, const Registers& callee, Memory& memory,
                                   Registers& caller);
   /// The call that ends at `return_address`.
-  CallSite call_before(LinkAddr return_address);
+  fnbounds::CallSite call_before(LinkAddr return_address);
 
  private:
   [[nodiscard]] std::string read_code(LinkAddr address, std::size_t size) const;
@@ -81,7 +82,7 @@ class Module {
   RulePool pool_;
   std::unordered_map<std::uint64_t, Site> sites_;
   std::unordered_map<std::uint64_t, const Rule*> exit_rules_;
-  std::unordered_map<LinkAddr, CallSite> calls_;
+  std::unordered_map<LinkAddr, fnbounds::CallSite> calls_;
   std::map<std::pair<LinkAddr, FunctionRules::Anchor>, FunctionRules> function_rules_;
 };
 

@@ -137,7 +137,6 @@ void describe_flow(const ZydisDecodedInstruction& decoded, const ZydisDecodedOpe
           first.type == ZYDIS_OPERAND_TYPE_MEMORY && first.mem.index != ZYDIS_REGISTER_NONE;
       const Instruction::Flow indirect = indexed ? kTableJump : kIndirectJump;
       only_flow(direct ? kJump : indirect);
-      out.reg = whole_register(first);
       break;
     }
     default:

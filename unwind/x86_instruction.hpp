@@ -31,7 +31,7 @@ struct Instruction {
     kBranch,
     kJump,
     kTableJump,     ///< Through an indexed table: a switch.
-    kIndirectJump,  ///< Through `reg`, or through memory: a tail call, or a switch after a sum.
+    kIndirectJump,  ///< Through a register or memory: a tail call, or a switch after a sum.
     kReturn,
     kStop,  ///< Traps, or cannot be decoded.
   };

@@ -31,15 +31,6 @@ Rule signal_frame_rule() {
   return rule;
 }
 
-/// The length of `call *operand` from its opcode on.
-std::size_t indirect_call_length(unsigned modrm, unsigned sib) {
-  const unsigned mode = modrm >> 6;
-  const bool has_sib = mode != 3 && (modrm & 7) == 4;
-  const bool absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
-  const std::size_t displacement = mode == 2 || absolute ? 4 : static_cast<std::size_t>(mode == 1);
-  return (has_sib ? 3 : 2) + displacement;
-}
-
 }  // namespace
 
 Registers Registers::from_kernel(const user_regs_struct& kernel) {
@@ -47,23 +38,6 @@ Registers Registers::from_kernel(const user_regs_struct& kernel) {
            kernel.rsp, kernel.r8, kernel.r9, kernel.r10, kernel.r11, kernel.r12, kernel.r13,
            kernel.r14, kernel.r15, kernel.rip},
           kAllRegisters};
-}
-
-CallSite call_ending(std::string_view code) {
-  CallSite site;
-  const auto from_end = [&](std::size_t count) -> unsigned {
-    return count == 0 || count > code.size() ? 0
-                                             : static_cast<std::uint8_t>(code[code.size() - count]);
-  };
-  if (from_end(5) == 0xe8) site.displacement = fnbounds::load<std::int32_t>(code, code.size() - 4);
-  for (std::size_t length = 2; length <= 7; ++length) {
-    const unsigned modrm = from_end(length - 1);
-    if (from_end(length) == 0xff && (modrm >> 3 & 7) == 2 &&
-        indirect_call_length(modrm, from_end(length - 2)) == length) {
-      site.indirect = true;
-    }
-  }
-  return site;
 }
 
 std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return) {

@@ -22,16 +22,6 @@ struct CodeAround {
   [[nodiscard]] std::string_view after() const { return bytes.substr(at); }
 };
 
-struct CallSite {
-  bool indirect = false;
-  std::optional<std::int32_t> displacement;  ///< Of a direct call, from its end.
-
-  [[nodiscard]] bool exists() const { return indirect || displacement; }
-};
-
-/// The call that `code` may end with.
-CallSite call_ending(std::string_view code);
-
 /// The rule for a signal trampoline or the bottom of a makecontext stack: places that a function
 /// returns to although no call was made there.
 std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return);

@@ -1,6 +1,7 @@
 #include "unwind/x86_state.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 namespace hpcsample::unwind {
@@ -100,7 +101,7 @@ void MachineState::execute(const Instruction& instruction, std::uint32_t place,
     case kOther:
       if (instruction.stored_bytes != 0) write(operand, instruction.stored_bytes, {});
       for (RegisterMask rest = instruction.clobbers; rest != 0; rest &= rest - 1) {
-        registers_[__builtin_ctz(rest)] = {};
+        registers_[std::countr_zero(rest)] = {};
       }
       break;
   }

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/go_functions.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {
@@ -118,7 +119,7 @@ std::optional<std::string> openmp_region_name(std::string_view symbol, Languages
 
 Languages languages_of(const FunctionTable& functions) {
   const auto has = [&](std::string_view text) { return functions.names().find(text) != kNowhere; };
-  return {.go = has("runtime.goexit"), .fortran = has("MAIN__") || has("_gfortran_")};
+  return {.go = has_go_runtime(functions), .fortran = has("MAIN__") || has("_gfortran_")};
 }
 
 std::string display_name(std::string_view symbol, Languages languages) {

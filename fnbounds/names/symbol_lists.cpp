@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <tuple>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/function_finder.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {
@@ -71,13 +71,7 @@ FunctionTable debug_symbols(const ElfFile& debug_file) {
     return !symbol.defined || symbol.name.empty() ||
            (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC);
   });
-  // Among aliases, the one that people know.
-  const auto rank = [](const Symbol& symbol) {
-    return std::tuple(symbol.address, symbol.type != STT_FUNC, symbol.name.find_first_not_of('_'),
-                      symbol.local, symbol.name.size(), symbol.name);
-  };
-  std::sort(symbols.begin(), symbols.end(),
-            [&](const Symbol& a, const Symbol& b) { return rank(a) < rank(b); });
+  sort_symbols(symbols);
   std::vector<Function> functions;
   functions.reserve(symbols.size());
   for (const Symbol& symbol : symbols) {

@@ -1,4 +1,4 @@
-// Frames as hand-written kernels make them. Each calls the function in %rdi; only one has CFI.
+// Frames as hand-written kernels make them. They call the function in %rdi; the last two have CFI.
 #define BEGIN(name) .globl name; .type name, @function; .p2align 4; name:
 #define END(name) .size name, . - name
 #define CALL_BACK mov %rdi, %rax; mov $3, %edi; call *%rax
@@ -92,5 +92,14 @@ BEGIN(cfa_by_expression)
   ret
   .cfi_endproc
 END(cfa_by_expression)
+
+// Never called: a walk from its `ret` cannot know the caller's %rbp.
+BEGIN(saves_in_vector)
+  .cfi_startproc
+  movq %rbp, %xmm0
+  .cfi_register %rbp, %xmm0
+  ret
+  .cfi_endproc
+END(saves_in_vector)
 
   .section .note.GNU-stack, "", @progbits

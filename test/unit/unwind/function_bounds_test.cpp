@@ -66,6 +66,16 @@ TEST(FunctionBounds, DebugFrameCountsAsCfiEvenCompressed) {
       module.site({file.find_symbol("burn").value_or(fnbounds::Symbol{}).address}).from_cfi);
 }
 
+TEST(CfiRules, ARegisterThatWasMovedToAVectorRegisterIsLost) {
+  const TempDir dir;
+  const ElfFile file = ElfFile::open(compile("gcc", "shapes.S", dir / "shapes", {"-shared"}));
+  const auto function = file.find_symbol("saves_in_vector").value_or(fnbounds::Symbol{});
+  unwind::Module module(fnbounds::analyse(file), [](auto...) { return std::string(); });
+  const unwind::Site site = module.site({LinkAddr{raw(function.address) + function.size - 1}});
+  EXPECT_EQ(*site.rule,
+            unwind::Rule::frame(unwind::kSp, 8, unwind::kCalleeSaved & ~unwind::bit(unwind::kFp)));
+}
+
 TEST(FunctionBounds, AnEncodingThatIsCutShortIsRefused) {
   const std::string bytes = fnbounds::encode(fnbounds::analyse(ElfFile::open("/bin/true")));
   EXPECT_EQ(fnbounds::encode(fnbounds::decode_analysis(bytes)), bytes);

@@ -7,8 +7,8 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "fnbounds/call_frames.hpp"
-#include "fnbounds/listing.hpp"
+#include "fnbounds/helper/listing.hpp"
+#include "fnbounds/helper/server.hpp"
 #include "fnbounds/protocol.hpp"
 
 namespace hpcsample::fnbounds {
@@ -77,7 +77,7 @@ int run(const std::vector<std::string>& arguments) {
     return 1;
   }
   const ElfFile file = ElfFile::open(files[0]);
-  const Analysis analysis = analyse(file, options);
+  const Analysis analysis = analyse_with_debug_file(file, files[0], options);
   print(list_bounds(file, *analysis.functions, style));
   if (verbose) say(origins(*analysis.functions));
   if (analysis.damage.empty()) return 0;

@@ -1,4 +1,4 @@
-#include "fnbounds/listing.hpp"
+#include "fnbounds/helper/listing.hpp"
 
 #include <elf.h>
 
@@ -26,8 +26,9 @@ Labels label_addresses(const ElfFile& file, const FunctionTable& functions) {
     if (!function || function->start != symbol.address) continue;
     std::vector<std::string>& names = labels[raw(symbol.address)];
     std::string name = printable(symbol.name);
-    if (std::find(names.begin(), names.end(), name) == names.end())
+    if (std::find(names.begin(), names.end(), name) == names.end()) {
       names.push_back(std::move(name));
+    }
   }
   for (std::size_t i = 0; i < functions.size(); ++i) {
     const Function function = functions.at(i);
