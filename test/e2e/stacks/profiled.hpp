@@ -20,7 +20,7 @@ class Profiled : public testing::Test {
   /// `command` may begin with further options. Leaves what was printed in `result_`.
   Folded profile(const Command& command, const std::vector<std::string>& environment = {}) {
     output_ = dir_ / ("measurements" + std::to_string(++files_));
-    result_ = run(Command{hpcsample_, "-r", "-e", "CPUTIME@1000", "-o", output_} + command,
+    result_ = run(Command{hpcsample_, "-r", "-o", output_} + sampling_ + command,
                   {.directory = dir_.path(), .environment = environment, .as_user = true});
     EXPECT_EQ(result_.exit_code, 0) << result_.err;
     return Folded::of(output_, {"--all-threads"});
@@ -36,6 +36,8 @@ class Profiled : public testing::Test {
 
   TempDir dir_;
   std::string hpcsample_ = dir_.install_hpcsample();
+  /// The targets know by their stops that they have been sampled.
+  Command sampling_{"-e", "CPUTIME@1000", "--sampler", "ptrace"};
   std::string output_;
   Result result_;
   int files_ = 0;

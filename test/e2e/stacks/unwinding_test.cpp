@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "test/e2e/stacks/profiled.hpp"
 
 namespace hpcsample::test {
@@ -51,6 +53,28 @@ INSTANTIATE_TEST_SUITE_P(
         {"libunwind", "gcc", "gcc", {"-static"}, {"--unwinder", "libunwind"}},
     }),
     testing::PrintToStringParamName());
+
+TEST_F(Unwinding, TakesCfiFromASeparateDebugFile) {
+  const std::string program = build(
+      "opaque_frame.c", {"-g", "-fno-asynchronous-unwind-tables", "-Wl,--build-id=0xabcdef12"});
+  const std::string debug_file = dir_ / "kept.debug";
+  ASSERT_EQ(run({"objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug_file})
+                .exit_code,
+            0);
+  ASSERT_EQ(
+      run({"objcopy", "--strip-debug", "--add-gnu-debuglink=" + debug_file, program}).exit_code, 0);
+  expect_callers(profile({program}), "main;opaque;work", "burn");
+
+  std::filesystem::create_directories(dir_ / "debug/.build-id/ab");
+  std::filesystem::rename(debug_file, dir_ / "debug/.build-id/ab/cdef12.debug");
+  expect_callers(profile({program}, {"HPCSAMPLE_DEBUG_PATH=" + dir_ / "debug"}), "main;opaque;work",
+                 "burn");
+
+  const Folded without = profile({program});
+  EXPECT_GT(without.under("burn"), 0);
+  EXPECT_EQ(without.under("<partial call paths>;opaque;work;burn"), without.under("burn"))
+      << without.text();
+}
 
 TEST_F(Unwinding, CrossesExecutableSegments) {
   const Folded folded = profile({build("far_segment.c", {"-Wl,--section-start=.far=0x800000"})});
@@ -129,6 +153,8 @@ TEST_F(Unwinding, ReachesTheBaseOfOpenMpWorkers) {
 
 TEST_F(Unwinding, FollowsGoroutinesWithAndWithoutDebugInformation) {
   if (!have_program("go")) GTEST_SKIP() << "Go is not installed";
+  // Samples wait for the helper as large copies of the heap, and too many would be given up.
+  sampling_ = {"-e", "CPUTIME@5000", "--sampler", "ptrace"};
   for (const std::string flags : {"-ldflags=", "-ldflags=-s -w"}) {
     const std::string program = dir_ / ("go" + std::to_string(++files_));
     const Result built =

@@ -10,10 +10,24 @@ class RealWorkload : public Profiled {
   }
 
   void expect_whole(const Command& command, const std::string& hot_function) {
+    sampling_ = {"-e", "CPUTIME@1000"};
     const Folded folded =
         profile(command, {"OMPI_MCA_ess_singleton_isolated=1", "HOME=" + dir_.path()});
     EXPECT_THAT(folded.text(), testing::HasSubstr(hot_function));
-    EXPECT_GE(folded.whole_share(), 0.99) << folded.text();
+    // By count, since one sample after a stall can stand for more than a hundredth of the time.
+    EXPECT_GE(logged("STACKS: whole: "), 0.99 * logged("(recorded: ")) << folded.text();
+  }
+
+ private:
+  /// The sum over all logs of the number after `label`.
+  [[nodiscard]] double logged(const std::string& label) const {
+    double sum = 0;
+    for (const std::string& path : files_in(output_, ".log")) {
+      const std::string log = read_file(path).value_or("");
+      sum += std::stod(log.substr(log.rfind(label)).substr(label.size()));
+    }
+    EXPECT_GT(sum, 0) << label;
+    return sum;
   }
 };
 

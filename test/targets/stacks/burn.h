@@ -21,11 +21,16 @@ static inline long stops(void) {
   return usage.ru_nvcsw;
 }
 
-// Computes for `seconds`, and on a busy machine for as long as it takes to be sampled.
+// Computes for `seconds`, and on a busy machine for as long as it takes to be sampled. A thread
+// that waits for a CPU is stopped again and again, and none of that counts as CPU time: so only
+// stops with some work between them count here.
 FRAME static void burn(double seconds) {
   const double start = cpu_seconds();
-  const long enough = stops() + 5;
-  while (cpu_seconds() - start < (stops() < enough ? 10 : seconds)) {
+  int missing = seconds < 0.01 ? 2 : 16;
+  for (long before = stops(); cpu_seconds() - start < (missing > 0 ? 10 : seconds);) {
     for (int i = 0; i < 100000; ++i) STAY();
+    const long now = stops();
+    missing -= now != before;
+    before = now;
   }
 }
