@@ -10,6 +10,17 @@ constexpr std::uint64_t kMaxScanBytes = 32 << 10;
 constexpr int kMaxScanCandidates = 16;
 constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
 
+/// With its return address; nothing if it varies. `frame` is in a module.
+std::optional<std::uint64_t> frame_size(const Cursor& frame) {
+  const Rule* rule = frame.site.rule;
+  if (rule->cfa.base != kSp) {
+    rule = frame.region.module->derived_rule(frame.address(),
+                                             Module::Derivation::kFromEntryWithoutFramePointer);
+  }
+  if (rule == nullptr || rule->cfa.base != kSp || rule->cfa.load) return std::nullopt;
+  return rule->cfa.offset;
+}
+
 }  // namespace
 
 bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_only) {
@@ -80,8 +91,7 @@ StepFailure Walk::follow_stack_switch(const Cursor& callee, Cursor& caller) {
   }
   constexpr std::uint64_t kMaxCallerFrame = 2048;
   for (std::uint64_t size = kWord; size <= kMaxCallerFrame; size += kWord) {
-    if (return_slot(callee, pointer - size, true, caller) &&
-        static_cast<std::uint64_t>(caller.site.rule->cfa.offset) == size + kWord) {
+    if (return_slot(callee, pointer - size, true, caller) && frame_size(caller) == size + kWord) {
       caller.registers.set(kFp, pointer);
       return std::nullopt;
     }

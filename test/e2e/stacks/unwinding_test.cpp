@@ -161,7 +161,9 @@ TEST_F(Unwinding, FollowsGoroutinesWithAndWithoutDebugInformation) {
         run({"go", "build", flags, "-o", program, stack_source("goroutines.go")},
             {.environment = {"GOCACHE=" + dir_ / "cache", "GOPATH=" + dir_ / "go"}});
     ASSERT_EQ(built.exit_code, 0) << built.err;
-    const Folded folded = profile({program});
+    // So that much of the time goes to the collector, which runs on the scheduler's stack.
+    const Folded folded = profile({program}, {"GOGC=10"});
+    EXPECT_THAT(folded.text(), ContainsRegex("runtime.goexit;[^\n]*;runtime.systemstack;"));
     EXPECT_GT(folded.under("main.main;main.burn"), 0) << folded.text();
     EXPECT_GT(folded.under("main.worker;main.burn"), 0) << folded.text();
     EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*;main.burn")));
