@@ -1,5 +1,5 @@
 // host MODE LIBRARY...: runs plugins, with one hazard to the mappings.
-#define _GNU_SOURCE 1
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
