@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "fnbounds/base/text.hpp"
+#include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -77,13 +78,6 @@ std::optional<Mapping> parse_mapping_line(std::string_view line) {
 }
 
 }  // namespace
-
-bool strip_deleted(std::string& path) {
-  constexpr std::string_view kSuffix = " (deleted)";
-  if (!path.ends_with(kSuffix)) return false;
-  path.resize(path.size() - kSuffix.size());
-  return true;
-}
 
 std::vector<Mapping> parse_mappings(std::string_view text) {
   std::vector<Mapping> mappings;

@@ -32,9 +32,6 @@ struct Mapping {
   std::string path;  ///< Without the kernel's " (deleted)".
 };
 
-/// Removes the kernel's " (deleted)", and returns whether it was there.
-bool strip_deleted(std::string& path);
-
 /// The text of /proc/PID/maps. Lines that make no sense are left out.
 std::vector<Mapping> parse_mappings(std::string_view text);
 

@@ -42,6 +42,7 @@ class Timeline {
 
   /// The stretch since the last sample.
   [[nodiscard]] const Stretch& open() const { return open_; }
+  [[nodiscard]] bool is_running() const { return state_ == RingRecord::Kind::kResumed; }
   /// Zero unless the thread is asleep now.
   [[nodiscard]] Nanos asleep_for() const;
 

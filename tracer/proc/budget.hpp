@@ -31,7 +31,9 @@ class Budget {
     long amount_ = 0;
   };
 
-  explicit Budget(long amount) : left_(amount) {}
+  explicit Budget(long amount) : whole_(amount), left_(amount) {}
+
+  [[nodiscard]] bool is_scarce() const { return left_ < whole_ / 4; }
 
   bool take(long amount) {
     if (left_.fetch_sub(amount) >= amount) return true;
@@ -41,6 +43,7 @@ class Budget {
   void give_back(long amount) { left_ += amount; }
 
  private:
+  const long whole_;
   std::atomic<long> left_;
 };
 

@@ -153,10 +153,16 @@ std::vector<std::string> read_arguments(pid_t pid) {
   return read_nul_separated(proc_path(pid, "cmdline"));
 }
 
+bool strip_deleted(std::string& path) {
+  constexpr std::string_view kSuffix = " (deleted)";
+  if (!path.ends_with(kSuffix)) return false;
+  path.resize(path.size() - kSuffix.size());
+  return true;
+}
+
 std::string read_executable(pid_t pid) {
-  constexpr std::string_view kDeleted = " (deleted)";
   if (auto path = read_link(proc_path(pid, "exe"))) {
-    if (path->ends_with(kDeleted)) path->resize(path->size() - kDeleted.size());
+    strip_deleted(*path);
     return *path;
   }
   const auto status = read_status(pid);

@@ -73,4 +73,7 @@ std::vector<std::string> read_arguments(pid_t pid);
 /// Without the kernel's " (deleted)". Falls back on the command's name.
 std::string read_executable(pid_t pid);
 
+/// Removes the kernel's " (deleted)", and returns whether it was there.
+bool strip_deleted(std::string& path);
+
 }  // namespace hpcsample::tracer

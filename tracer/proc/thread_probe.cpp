@@ -102,11 +102,19 @@ std::uint64_t ThreadProbe::sleeps() const {
   return status ? status->sleeps : 0;
 }
 
-void ThreadProbe::close_files() {
-  for (UniqueFd* file : {&schedstat_, &syscall_, &stat_}) {
-    if (*file) budget_.give_back(1);
-    file->reset();
-  }
+void ThreadProbe::spare_files() {
+  close_file(syscall_);
+  close_file(stat_);
+  if (budget_.is_scarce()) close_file(schedstat_);
+}
+
+void ThreadProbe::close_file(UniqueFd& file) {
+  if (file) budget_.give_back(1);
+  file.reset();
+}
+
+ThreadProbe::~ThreadProbe() {
+  for (UniqueFd* file : {&schedstat_, &syscall_, &stat_}) close_file(*file);
 }
 
 }  // namespace hpcsample::tracer

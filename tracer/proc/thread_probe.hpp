@@ -52,7 +52,7 @@ class ThreadProbe {
   ThreadProbe(pid_t pid, pid_t tid, Budget& budget) : pid_(pid), tid_(tid), budget_(budget) {}
   ThreadProbe(const ThreadProbe&) = delete;
   ThreadProbe& operator=(const ThreadProbe&) = delete;
-  ~ThreadProbe() { close_files(); }
+  ~ThreadProbe();
 
   /// Also works on a zombie. Nothing once the thread has been reaped.
   std::optional<Schedule> schedule();
@@ -61,10 +61,13 @@ class ThreadProbe {
   std::optional<int> cpu();
   /// How often it has gone to sleep, stops included.
   [[nodiscard]] std::uint64_t sleeps() const;
-  /// Leaves the descriptors to threads that are read more often.
-  void close_files();
+  /// From another probe of the same thread.
+  void take_files_of(ThreadProbe& other) { std::swap(schedstat_, other.schedstat_); }
+  /// For a long sleeper: keeps at most the one file that it needs, and none if they are scarce.
+  void spare_files();
 
  private:
+  void close_file(UniqueFd& file);
   std::optional<std::string_view> read(UniqueFd& kept, std::string_view name,
                                        std::span<char> buffer);
   [[nodiscard]] std::optional<Schedule> schedule_without_schedstat() const;

@@ -17,6 +17,8 @@ constexpr milliseconds kRestAfterMoving{50};
 /// How soon a sleeper without a tripwire is noticed to have woken.
 constexpr milliseconds kDormantInterval{15};
 constexpr milliseconds kCrowdedDormantInterval{35};
+/// Each tick costs a walk over the whole crowd, so the looks at it are bunched.
+constexpr milliseconds kWatchedCrowdInterval{125};
 constexpr milliseconds kLongestRest{2000};
 /// The kernel reports the newest tracee first, so a storm of stops could starve the older ones.
 constexpr std::size_t kStopsBeforeSweep = 64;
@@ -123,6 +125,7 @@ void Lane::run(std::promise<void>& started) {
     alarm->take_ring();
     if (has_mail_) read_mail();
     const std::optional<Clock::time_point> next = attend(Clock::now());
+    roster_.bury();
     if (!next) break;
     alarm->set(*next);
     const bool overdue = has_mail_ || alarm->take_ring();
@@ -187,9 +190,10 @@ void Lane::tick() {
 
 bool Lane::is_due(const Task& task, const Tick& tick) const {
   if (catching_up_ || (task.tripwire && task.tripwire->has_tripped())) return true;
-  // When ticks are rare, a look that is half due saves one of its own.
+  // When ticks are rare, a look that is made a little early saves one of its own.
+  const Nanos early = std::min<Nanos>(tick.began - task.last_look, kWatchedCrowdInterval);
   const bool rare = tick.interval > 2 * tick.period && task.is_watched();
-  return task.next_look <= tick.began + (rare ? tick.began - task.last_look : Nanos::zero());
+  return task.next_look <= tick.began + (rare ? early : Nanos::zero());
 }
 
 void Lane::look_at_all(const Tick& tick) {
@@ -223,12 +227,13 @@ void Lane::look_at_all(const Tick& tick) {
 void Lane::rest(const Tick& tick) {
   const Clock::time_point soon =
       tick.began + (is_crowded() ? kCrowdedDormantInterval : kDormantInterval);
+  const Clock::time_point bunched = is_crowded() ? tick.began + kWatchedCrowdInterval : soon;
   Clock::time_point next = sampler_.has_ended_backlogs() ? soon : tick.began + kLongestRest;
   if (station_.vacant_at() > tick.began) next = std::min(next, station_.vacant_at());
   for (const auto& [tid, task] : roster_.tasks()) {
     if (task->next_look <= tick.began) return;
     const Clock::time_point watched =
-        task->is_tapped() ? task->next_look : std::max(task->next_look, soon);
+        task->is_tapped() ? task->next_look : std::max(task->next_look, bunched);
     next = std::min(next, task->is_watched() ? watched : soon);
   }
   pace_.rest_until(next);

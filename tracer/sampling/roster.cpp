@@ -32,7 +32,7 @@ void Roster::begin_recording(Task& task, bool at_once) {
 void Roster::dismiss(pid_t tid) {
   const auto entry = tasks_.extract(tid);
   if (entry.empty()) return;
-  Task& task = *entry.mapped();
+  Task& task = *dismissed_.emplace_back(std::move(entry.mapped()));
   // A replaced leader's id now names the thread that made the exec.
   const bool readable = task.recorded && !(task.is_leader() && task.process->replaced);
   sampler_.end(task, readable ? task.probe.schedule() : std::nullopt);
@@ -58,6 +58,7 @@ void Roster::stop_recording() {
 
 void Roster::dismiss_all() {
   while (!tasks_.empty()) dismiss(tasks_.begin()->first);
+  bury();
 }
 
 std::shared_ptr<Process> Roster::describe(pid_t pid, pid_t live_task, pid_t parent,
@@ -105,7 +106,8 @@ Task& Roster::on_exec(pid_t pid) {
 }
 
 Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
-  const Schedule schedule = ThreadProbe(pid, pid, run_.descriptors).schedule().value_or(Schedule{});
+  ThreadProbe probe(pid, pid, run_.descriptors);
+  const Schedule schedule = probe.schedule().value_or(Schedule{});
   Schedule counted_from = schedule;
   Clock::time_point began = Clock::now();
   pid_t parent = 0;
@@ -123,12 +125,11 @@ Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
   }
   dismiss(pid);
 
-  const Tracee tracee(pid);
-  const std::optional<Registers> registers = stopped ? tracee.registers() : std::nullopt;
   Verdict verdict;
   std::shared_ptr<Process> process = describe(pid, pid, parent, verdict);
   if (process) {
     Task& task = enrol(pid, process);
+    task.probe.take_files_of(probe);
     task.last_look = began;
     task.schedule = counted_from;
     begin_recording(task, true);
@@ -138,6 +139,7 @@ Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
   process = std::make_shared<Process>(output::ProcessInfo{.pid = pid}, run_.library, pid);
   Task& task = enrol(pid, process);
   run_.registry.release(pid);
+  const std::optional<Registers> registers = stopped ? task.tracee().registers() : std::nullopt;
   if (verdict.reason == Verdict::Reason::kPrivileged && registers) {
     task.exec_again = plan_exec_again(task.caller(), *registers);
     verdict.lost_privilege = !task.exec_again;

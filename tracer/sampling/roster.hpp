@@ -40,6 +40,8 @@ class Roster {
   Task& on_exec(pid_t pid);
   /// Ends the account of a thread that is dead or no longer ours.
   void dismiss(pid_t tid);
+  /// Closes the files of dismissed threads, which is best done when no thread is held.
+  void bury() { dismissed_.clear(); }
   /// Drops leaders that an exec elsewhere has replaced, and closes the accounts of those that
   /// exited before their process.
   void tidy_up(Task& task);
@@ -75,6 +77,7 @@ class Roster {
   Run& run_;
   Sampler& sampler_;
   Tasks tasks_;
+  std::vector<std::unique_ptr<Task>> dismissed_;
   std::multimap<Clock::time_point, Search> searches_;
   bool recording_ = true;
   std::atomic<pid_t> seizing_ = 0;

@@ -49,6 +49,8 @@ class Sampler {
                        Clock::time_point since);
   void look_at_runner(Task& task, const Tick& tick, const Activity& activity, Nanos unseen_cpu,
                       Nanos interval);
+  static bool wants_second_walk(const Task& task);
+  void look_at_unmoved(Task& task, const Tick& tick, std::size_t crowd);
   void let_doze(Task& task, const Tick& tick, std::size_t crowd);
   bool walk_sleeper(Task& task, const Activity& activity);
   static void interrupt(Task& task, const Tick& tick, Interrupt interrupt);

@@ -16,6 +16,9 @@ constexpr int kWindowToBegin = 4;
 constexpr int kWindowToStay = 2;
 /// A thread that has given no sample for this many periods is doing something else now.
 constexpr int kBlindPeriods = 3;
+/// By how much the account of a thread that is on a CPU usually lags, at most.
+constexpr Nanos kSchedulerTick = std::chrono::milliseconds(4);
+constexpr Nanos kPunctual = std::chrono::microseconds(100);
 constexpr double kPeriodSpread = 0.25;
 /// A copy of a stack is walked against later mappings, so those have to be at rest.
 constexpr std::chrono::seconds kRestAfterCodeChange{2};
@@ -36,6 +39,23 @@ std::uint32_t copy_size_for(std::uint64_t deepest) {
 
 bool is_beyond_doubt(const CallPath& path) {
   return (path.end == WalkEnd::kBase && !path.scanned) || path.end == WalkEnd::kNotUnwound;
+}
+
+/// What brings a batch into line with the scheduler's account of the thread.
+struct Correction {
+  double stolen_share = 0;  ///< Of the missed time.
+  double cpu_scale = 1;
+};
+
+/// The event's clock runs on while a hypervisor has the CPU, and the scheduler's does not.
+Correction correct(const Tapping& tapping, const Tap::Batch& batch, Nanos scheduled) {
+  const Timeline& timeline = tapping.tap->timeline();
+  Stretch sum;
+  for (const Tap::Sample& sample : batch.samples) sum += sample.before;
+  const Nanos clocked = tapping.unclaimed.cpu() + sum.cpu() + timeline.open().cpu();
+  const Nanos lag = timeline.is_running() ? kSchedulerTick : Nanos::zero();
+  const Nanos stolen = std::clamp(clocked - scheduled - lag, Nanos::zero(), sum.missed);
+  return {share_of(stolen, sum.missed), std::min(share_of(scheduled, clocked - stolen), 2.0)};
 }
 
 bool is_fit_for_taps(const Process& process) {
@@ -71,17 +91,21 @@ Nanos Tapper::draw_period(Nanos window) {
 }
 
 void Tapper::note_stop(Task& task, const Sighting& sighting, Nanos wall) const {
+  const Interrupt& interrupt = sighting.interrupt;
   const std::uint64_t depth = raw(task.hint.top) - raw(sighting.sp);
-  // A tap gives the time in the queue to the code that ran, which is wrong if that code yielded.
-  const bool hidden = sighting.interrupt.of_sleeper || (sighting.yielding && !sighting.on_cpu) ||
-                      (sighting.in_call && !run_.perf.sees_kernel());
-  if (hidden || task.stack->deferred || !is_beyond_doubt(task.stack->path) ||
-      depth >= kLongestStackCopy) {
-    return sighting.yielding && !sighting.on_cpu ? credit_of(task).forfeit()
-                                                 : credit_of(task).deter(wall);
+  TapCredit& credit = credit_of(task);
+  if (sighting.yielding && !sighting.on_cpu) {
+    credit.forfeit();  // A tap would give its time in the queue to the code that ran.
+  } else if (interrupt.of_sleeper || task.stack->deferred || !is_beyond_doubt(task.stack->path) ||
+             depth >= kLongestStackCopy) {
+    credit.deter(wall);
+  } else if (!sighting.in_call || run_.perf.sees_kernel()) {
+    credit.earn(wall);
+    task.tapping.deepest = std::max(task.tapping.deepest, depth);
+  } else if (sighting.on_cpu && interrupt.began - interrupt.due < kPunctual) {
+    // Otherwise the call may only have been where the scheduler switched.
+    credit.deter(wall);
   }
-  credit_of(task).earn(wall);
-  task.tapping.deepest = std::max(task.tapping.deepest, depth);
 }
 
 void Tapper::try_to_tap(Task& task) {
@@ -128,12 +152,6 @@ void Tapper::take_off(Task& task, const Schedule& schedule, bool ending) {
 
 void Tapper::record(Task& task, const Tap::Batch& batch, const Schedule& schedule, bool ending) {
   Tapping& tapping = task.tapping;
-  ThreadAccount& account = *task.account;
-  // The event's clock runs on while a hypervisor has the CPU; the scheduler's account does not.
-  Nanos clocked = tapping.unclaimed.cpu() + tapping.tap->timeline().open().cpu();
-  for (const Tap::Sample& sample : batch.samples) clocked += sample.before.cpu();
-  const double cpu_scale = std::min(share_of(account.uncharged(schedule.cpu), clocked), 2.0);
-
   code_.since = std::exchange(tapping.read_at, Clock::now());
   code_.ending = ending;
   code_.remapped.clear();
@@ -142,34 +160,39 @@ void Tapper::record(Task& task, const Tap::Batch& batch, const Schedule& schedul
   }
   walker_.begin_copies(*task.process->space, task.tid, code_);
 
-  for (const auto& [sample, before] : batch.samples) {
+  const Correction correction = correct(tapping, batch, task.account->uncharged(schedule.cpu));
+  for (auto [sample, before] : batch.samples) {
     task.cpu = sample->cpu;
-    if (!walk(task, *sample)) {
-      tapping.unclaimed +=
-          {.queued = before.queued, .missed = before.cpu(), .asleep = before.asleep};
-      continue;
-    }
-    Stretch stretch = std::exchange(tapping.unclaimed, {});
-    stretch += before;
-    // Time in the queue follows the running time, also where that is missed.
-    const Nanos queued = scaled(stretch.queued, share_of(stretch.running, stretch.cpu()));
-    const Nanos seen = stretch.running + queued;
-    account.add_tapped(task.stack, scaled(stretch.running, cpu_scale), seen, sample->time);
-    account.write_off(scaled(stretch.missed, cpu_scale), stretch.wall() - seen);
-    tapping.queued += queued;
-    // A wait for the CPU counts as looks too, as it does where each is made.
-    const Nanos uncounted =
-        std::exchange(tapping.uncounted, (tapping.uncounted + queued) % period_);
-    account.add_cost({}, stretch.wall(),
-                     static_cast<std::uint64_t>(1 + (uncounted + queued) / period_));
-    task.last_look += stretch.wall();
-    task.longest_gap = std::max(task.longest_gap, stretch.blind());
-    credit_of(task).earn(seen);
-    credit_of(task).pay(stretch.blind());
-    ++tapping.samples;
+    const Nanos stolen = scaled(before.missed, correction.stolen_share);
+    before += {.queued = stolen, .missed = -stolen};
+    const bool usable = walk(task, *sample);
+    if (!usable) before += {.running = -before.running, .missed = before.running};
+    tapping.unclaimed += before;
+    if (usable)
+      post(task, std::exchange(tapping.unclaimed, {}), correction.cpu_scale, sample->time);
   }
   tapping.tap->release();
   task.note_schedule(schedule);
+}
+
+void Tapper::post(Task& task, const Stretch& stretch, double cpu_scale,
+                  Clock::time_point time) const {
+  Tapping& tapping = task.tapping;
+  ThreadAccount& account = *task.account;
+  // Time in the queue follows the running time, also where that is missed.
+  const Nanos queued = scaled(stretch.queued, share_of(stretch.running, stretch.cpu()));
+  const Nanos seen = stretch.running + queued;
+  account.add_tapped(task.stack, scaled(stretch.running, cpu_scale), seen, time);
+  account.write_off(scaled(stretch.missed, cpu_scale), stretch.wall() - seen);
+  // A wait for the CPU counts as looks too, as it does where each is made.
+  const auto queued_looks = (tapping.queued + queued) / period_ - tapping.queued / period_;
+  account.add_cost({}, stretch.wall(), static_cast<std::uint64_t>(1 + queued_looks));
+  tapping.queued += queued;
+  ++tapping.samples;
+  task.last_look += stretch.wall();
+  task.longest_gap = std::max(task.longest_gap, stretch.blind());
+  credit_of(task).earn(seen);
+  credit_of(task).pay(stretch.blind());
 }
 
 /// False unless the copy gives the whole stack beyond doubt.

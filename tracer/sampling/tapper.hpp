@@ -29,6 +29,7 @@ class Tapper {
   [[nodiscard]] Nanos window(Task& task) const;
   Nanos draw_period(Nanos window);
   void record(Task& task, const Tap::Batch& batch, const Schedule& schedule, bool ending);
+  void post(Task& task, const Stretch& stretch, double cpu_scale, Clock::time_point time) const;
   bool walk(Task& task, const RingRecord& sample);
   [[nodiscard]] bool may_stay(Task& task) const;
   void hand_back(Task& task) const;

@@ -52,7 +52,6 @@ struct Tapping {
   Clock::time_point read_at;
   Stretch unclaimed;  ///< What the samples of no use stood for, since the last good one.
   Nanos queued{};     ///< Since the tap was put on.
-  Nanos uncounted{};  ///< Of that, the part that is not yet counted as looks.
 };
 
 /// One traced thread. Only its lane touches it.

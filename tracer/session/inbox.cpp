@@ -7,6 +7,16 @@
 
 namespace hpcsample::tracer {
 
+bool asks_to_end(const siginfo_t& info) {
+  const int signal = info.si_signo;
+  if (signal == SIGHUP) {
+    struct sigaction action {};
+    sigaction(SIGHUP, nullptr, &action);
+    return action.sa_handler != SIG_IGN;  // As under nohup.
+  }
+  return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT || signal == SIGXCPU;
+}
+
 std::vector<siginfo_t> Inbox::wait_until(Clock::time_point time) {
   sigset_t awaited = Inheritance::held_signals();
   sigdelset(&awaited, Alarm::signal());

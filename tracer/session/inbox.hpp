@@ -11,6 +11,9 @@
 
 namespace hpcsample::tracer {
 
+/// The signals by which users and batch systems end a job.
+bool asks_to_end(const siginfo_t& info);
+
 /// What the main thread waits for: signals, and word from other threads.
 ///
 /// Not a signalfd, which would wake it for every lane's alarm too, and so double a sample's cost.

@@ -1,9 +1,9 @@
 #include "tracer/session/profiler.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "tracer/cli/arguments/messages.hpp"
+#include "tracer/session/library_start.hpp"
 #include "tracer/session/summary.hpp"
 
 namespace hpcsample::tracer {
@@ -27,30 +27,6 @@ std::vector<output::MetricSpec> timer_metrics(const TimerOptions& timers) {
 }
 
 }  // namespace
-
-bool asks_to_end(const siginfo_t& info) {
-  const int signal = info.si_signo;
-  if (signal == SIGHUP) {
-    struct sigaction action {};
-    sigaction(SIGHUP, nullptr, &action);
-    return action.sa_handler != SIG_IGN;  // As under nohup.
-  }
-  return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT || signal == SIGXCPU;
-}
-
-std::unique_ptr<ModuleLibrary> start_library(const CaptureSettings& settings,
-                                             const Inheritance& inheritance,
-                                             const ModuleLibrary::OnModule& on_module,
-                                             const Notify& notify) {
-  // The library's thread has to inherit the blocked signals, so it is started from another.
-  auto started = std::async(std::launch::async, [&] {
-    return std::make_unique<ModuleLibrary>(settings, on_module, notify);
-  });
-  inheritance.restore_mask();
-  started.wait();
-  Inheritance::hold_signals();
-  return started.get();
-}
 
 Profiler::Profiler(const RunOptions& options, const std::string& program,
                    const Inheritance& inheritance, Inbox& inbox,

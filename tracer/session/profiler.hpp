@@ -11,12 +11,6 @@
 
 namespace hpcsample::tracer {
 
-/// Starts the helper and waits for its handshake, during which Ctrl-C still ends hpcsample.
-std::unique_ptr<ModuleLibrary> start_library(const CaptureSettings& settings,
-                                             const Inheritance& inheritance,
-                                             const ModuleLibrary::OnModule& on_module,
-                                             const Notify& notify);
-
 /// The helper, the measurement directory, the counters and the lanes of one run, joined up.
 class Profiler {
  public:
@@ -57,8 +51,5 @@ class Profiler {
   bool hurried_ = false;
   bool finished_ = false;
 };
-
-/// The signals by which users and batch systems end a job.
-bool asks_to_end(const siginfo_t& info);
 
 }  // namespace hpcsample::tracer

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "tracer/session/attach.hpp"
-#include "tracer/session/profiler.hpp"
+#include "tracer/session/library_start.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -3,7 +3,6 @@
 import math
 import os
 import subprocess
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +10,7 @@ from statistics import mean, median, stdev
 from typing import Callable, Iterator, Sequence
 
 from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, ROOT, STOPS_ONLY,
-                       Profiler, figure, measure, output_of, peers, target, under)
+                       Profiler, figure, measure, output_of, peers, scratch_folder, target, under)
 
 # With main, its three callers and the loop itself, 35 frames.
 DEPTH = 30
@@ -65,8 +64,8 @@ def sample_early() -> None:
     print_time_taken(DEFAULT_HERTZ, 0, 2000, 5)
 
 
-def lammps_command(steps: int, scratch: str) -> list[str]:
-    script = Path(scratch) / "in.lj"
+def lammps_command(steps: int, scratch: Path) -> list[str]:
+    script = scratch / "in.lj"
     text = (ROOT / "test/bench/workloads/in.lj").read_text()
     script.write_text(text.replace("run 350", f"run {steps}"))
     os.environ.update(OMPI_MCA_ess_singleton_isolated="1", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self")
@@ -75,7 +74,7 @@ def lammps_command(steps: int, scratch: str) -> list[str]:
 
 def lammps() -> None:
     """Slowdown of LAMMPS's loop at the default rate, one copy a core"""
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(CPUS)) as pool:
+    with scratch_folder() as scratch, ThreadPoolExecutor(len(CPUS)) as pool:
         command = lammps_command(200, scratch)
 
         def loop_time(profiler: Profiler) -> float:
@@ -101,8 +100,9 @@ def watch(command: Sequence[str], name: str) -> Iterator[tuple[float, str]]:
 def memory() -> None:
     """The tracer's peak resident memory for LAMMPS"""
     for steps in (350, 3500):
-        with tempfile.TemporaryDirectory() as scratch:
-            command = [HPCSAMPLE, "-q", "-o", f"{scratch}/data", *lammps_command(steps, scratch)]
+        with scratch_folder() as scratch:
+            command = [*OURS.prefix(DEFAULT_HERTZ, scratch / "data"), "-q",
+                       *lammps_command(steps, scratch)]
             peak = max(figure(r"VmHWM:\s+(\d+)", status)
                        for _, status in watch(command, "status") if "VmHWM" in status)
         print(f"{steps:5} steps: {peak / 1024:.1f} MB")
@@ -110,15 +110,15 @@ def memory() -> None:
 
 def sleepers() -> None:
     """1,000 sleeping threads and 2 busy ones"""
-    with tempfile.TemporaryDirectory() as scratch:
-        data = f"{scratch}/data"
-        command = [HPCSAMPLE, "-q", "-o", data, *target("sleepers", 1000, 2, 9000)]
+    with scratch_folder() as scratch:
+        data = scratch / "data"
+        command = [*OURS.prefix(DEFAULT_HERTZ, data), "-q", *target("sleepers", 1000, 2, 9000)]
         # Fields 14 and 15 are its own user and system time, in hundredths of a second.
         usage = [(now, sum(map(int, stat.rsplit(")", 1)[1].split()[11:13])) / 100)
                  for now, stat in watch(command, "stat")]
         (start, before), (end, after) = usage[len(usage) // 5], usage[-len(usage) // 10]
-        folded = output_of([HPCSAMPLE, "report", data, "--format", "folded"])
-        log = next(Path(data).glob("*.log")).read_text()
+        folded = output_of([HPCSAMPLE, "report", str(data), "--format", "folded"])
+        log = next(data.glob("*.log")).read_text()
     print(f"the tracer uses {(after - before) / (end - start):.1%} of a core once they sleep, and"
           f" {after:.2f} s in all {end - usage[0][0]:.0f} s")
     busy_samples = figure(r"\nSUMMARY: samples: (\d+)", log) - 1000

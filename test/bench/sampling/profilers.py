@@ -6,10 +6,11 @@ import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from ctypes.util import find_library
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable, Iterator, Sequence
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("HPCSAMPLE_BUILD_DIR", ROOT / "build"))
@@ -17,6 +18,16 @@ HPCSAMPLE = str(BUILD / "bin/hpcsample")
 CPUS = sorted(os.sched_getaffinity(0))
 ONE_CPU = ["taskset", "-c", str(CPUS[0])]
 DEFAULT_HERTZ = 200
+# Root's perf events also see the kernel, which would flatter hpcsample.
+AS_USER = (["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", "HOME=/tmp"]
+           if os.geteuid() == 0 else [])
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder)
 
 
 def target(name: str, *arguments: object) -> list[str]:
@@ -47,10 +58,10 @@ class Profiler:
 
 def hpcsample_prefix(hertz: int, data: Path) -> list[str]:
     rate = [] if hertz == DEFAULT_HERTZ else ["-e", f"CPUTIME@f{hertz}", "-e", f"REALTIME@f{hertz}"]
-    return [HPCSAMPLE, "-o", str(data), *rate]
+    return [*AS_USER, HPCSAMPLE, "-o", str(data), *rate]
 
 
-PLAIN = Profiler("plain", lambda hertz, data: [], lambda text, data: 0)
+PLAIN = Profiler("plain", lambda hertz, data: AS_USER, lambda text, data: 0)
 OURS = Profiler("hpcsample", hpcsample_prefix, lambda text, data: figure(r"(\d+) samples?", text))
 STOPS_ONLY = Profiler(
     "--sampler ptrace",
@@ -93,8 +104,8 @@ class Outcome:
 def measure(profiler: Profiler, program: Sequence[str], hertz: int = DEFAULT_HERTZ,
             before: Sequence[str] = (), metric: str = "") -> Outcome:
     """With a `metric`, the outcome holds hpcsample's folded report of it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch) / "data"
+    with scratch_folder() as scratch:
+        data = scratch / "data"
         start = time.perf_counter()
         text = output_of([*before, *profiler.prefix(hertz, data), *program])
         seconds = time.perf_counter() - start
