@@ -49,7 +49,10 @@ std::optional<std::string_view> ThreadProbe::read(UniqueFd& kept, std::string_vi
                                                   std::span<char> buffer) {
   UniqueFd once;
   if (!kept) {
-    once = open_for_reading(task_path(pid_, tid_, name));
+    // Each folder on the way costs a short process some microseconds. But a process's `stat` adds
+    // up all of its threads.
+    const bool shortcut = tid_ == pid_ && name != "stat";
+    once = open_for_reading(shortcut ? proc_path(pid_, name) : task_path(pid_, tid_, name));
     if (!once) return std::nullopt;
     if (budget_.take(1)) std::swap(kept, once);
   }

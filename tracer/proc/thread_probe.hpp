@@ -61,8 +61,6 @@ class ThreadProbe {
   std::optional<int> cpu();
   /// How often it has gone to sleep, stops included.
   [[nodiscard]] std::uint64_t sleeps() const;
-  /// From another probe of the same thread.
-  void take_files_of(ThreadProbe& other) { std::swap(schedstat_, other.schedstat_); }
   /// For a long sleeper: keeps at most the one file that it needs, and none if they are scarce.
   void spare_files();
 

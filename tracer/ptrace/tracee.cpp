@@ -1,6 +1,8 @@
 #include "tracer/ptrace/tracee.hpp"
 
+#include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
@@ -48,6 +50,16 @@ bool Tracee::would_take_shared_signal() const {
   return std::any_of(waiting.begin(), waiting.begin() + count, [&](const siginfo_t& info) {
     return (blocked >> (info.si_signo - 1) & 1) == 0;
   });
+}
+
+bool Tracee::was_vforked() const {
+  const SystemCall call = registers().value_or(Registers{}).call();
+  std::uint64_t flags = call.number == SYS_clone ? call.args[0] : 0;
+  if (call.number == SYS_clone3) {
+    const long first_word = ptrace(PTRACE_PEEKDATA, tid_, call.args[0], nullptr);
+    flags = first_word != -1 ? static_cast<std::uint64_t>(first_word) : 0;
+  }
+  return call.number == SYS_vfork || (flags & CLONE_VFORK) != 0;
 }
 
 pid_t Tracee::former_tid() const {

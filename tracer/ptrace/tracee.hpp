@@ -32,6 +32,8 @@ class Tracee {
   void set_registers(const Registers& registers) const;
   /// Whether a signal waits for any thread of its process, and this one would take it.
   [[nodiscard]] bool would_take_shared_signal() const;
+  /// At a new task's first stop.
+  [[nodiscard]] bool was_vforked() const;
   /// At an exec stop: the id that the thread had before it took its leader's.
   [[nodiscard]] pid_t former_tid() const;
 

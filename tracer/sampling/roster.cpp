@@ -106,19 +106,16 @@ Task& Roster::on_exec(pid_t pid) {
 }
 
 Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
-  ThreadProbe probe(pid, pid, run_.descriptors);
-  const Schedule schedule = probe.schedule().value_or(Schedule{});
-  Schedule counted_from = schedule;
-  Clock::time_point began = Clock::now();
-  pid_t parent = 0;
-  if (Task* before = find(former_tid)) {
-    parent = before->process->info.parent;
-    if (before->recorded && !before->account) {
-      // Never looked at between fork and exec: that moment is booked to the new program.
-      counted_from = before->schedule;
-      began = before->last_look;
-      before->recorded = false;
-    }
+  Task* const before = find(former_tid);
+  // If it was never looked at between fork and exec, that moment is booked to the new program.
+  const bool unseen = before != nullptr && before->recorded && !before->account;
+  const Clock::time_point began = unseen ? before->last_look : Clock::now();
+  const Schedule schedule =
+      unseen ? before->schedule
+             : ThreadProbe(pid, pid, run_.descriptors).schedule().value_or(Schedule{});
+  const pid_t parent = before != nullptr ? before->process->info.parent : 0;
+  if (before != nullptr) {
+    if (unseen) before->recorded = false;
     sampler_.end(*before, schedule);
     before->process->replaced = true;
     dismiss(former_tid);
@@ -129,9 +126,8 @@ Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
   std::shared_ptr<Process> process = describe(pid, pid, parent, verdict);
   if (process) {
     Task& task = enrol(pid, process);
-    task.probe.take_files_of(probe);
     task.last_look = began;
-    task.schedule = counted_from;
+    task.schedule = schedule;
     begin_recording(task, true);
     return task;
   }

@@ -33,15 +33,32 @@ void StopHandler::handle(const Stop& stop) {
     return Tracee(stop.tid).resume();
   }
   Task* task = stop.kind == StopKind::kExec ? &roster_.on_exec(stop.tid) : roster_.find(stop.tid);
+  if (task == nullptr && stop.kind == StopKind::kPaused && may_start_at_once(stop.tid)) {
+    Tracee(stop.tid).resume();
+    roster_.admit_newborn(stop.tid);
+    return;
+  }
   if (task == nullptr || task->process->replaced) {
     task = roster_.admit_newborn(stop.tid);
     if (task == nullptr) return Tracee(stop.tid).resume();
     if (stop.kind == StopKind::kPaused) return resume(*task, stop);
   }
   if (task->unwanted) return let_go(*task, stop);
-  if (stop.kind == StopKind::kCall) task->repair.on_call_stop(task->caller());
-  if (stop.kind == StopKind::kCall || stop.kind == StopKind::kExec) return resume(*task, stop);
-  on_pause_or_signal(*task, stop);
+  if (stop.kind == StopKind::kCall) {
+    task->repair.on_call_stop(task->caller());
+    resume(*task, stop);
+  } else if (stop.kind == StopKind::kExec) {
+    resume(*task, stop);
+    task->probe.schedule();  // Opens its file now, rather than while a parent waits for its death.
+  } else {
+    on_pause_or_signal(*task, stop);
+  }
+}
+
+/// A child of vfork does nothing but exec, so it cannot lock us out before we have opened its
+/// files.
+bool StopHandler::may_start_at_once(pid_t newborn) const {
+  return !run_.hooks.watch_thread && Tracee(newborn).was_vforked();
 }
 
 void StopHandler::on_death(const Stop& stop) {

@@ -29,6 +29,7 @@ class StopHandler {
   void give_up_repairs();
 
  private:
+  [[nodiscard]] bool may_start_at_once(pid_t newborn) const;
   void on_death(const Stop& stop);
   void on_pause_or_signal(Task& task, const Stop& stop);
   void protect_call(Task& task, const Stop& stop, const Registers& registers, bool asked_for);
