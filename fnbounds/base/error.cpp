@@ -1,6 +1,7 @@
 #include "fnbounds/base/error.hpp"
 
-#include <cstring>
+#include <array>
+#include <csignal>
 #include <system_error>
 
 namespace hpcsample {
@@ -18,8 +19,14 @@ Error Error::from_errno(const std::string& action, int code, const std::string& 
 std::string errno_text(int code) { return std::generic_category().message(code); }
 
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal);
+  // By number. Only glibc 2.32 and later have sigabbrev_np.
+  constexpr std::array kNames = {
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(kNames.size() == SIGSYS);
+  return signal >= 1 && signal <= SIGSYS ? std::string("SIG") + kNames.at(signal - 1)
+                                         : "signal " + std::to_string(signal);
 }
 
 }  // namespace hpcsample

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "tracer/capture/helper_process.hpp"
+#include "tracer/proc/new_calls.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -32,7 +33,6 @@ constexpr int kExecErrorFd = 3;
   for (int fd = 0; fd <= kExecErrorFd; ++fd) {
     dup3(streams[fd], fd, fd == kExecErrorFd ? O_CLOEXEC : 0);
   }
-  constexpr long kCloseRange = 436;  // Missing from the headers of older systems.
   if (syscall(kCloseRange, kExecErrorFd + 1, ~0U, 0) != 0) {
     for (int fd = kExecErrorFd + 1; fd < 4096; ++fd) close(fd);
   }

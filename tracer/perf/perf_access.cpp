@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "tracer/perf/sample_ring.hpp"
+#include "tracer/proc/new_calls.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -80,7 +81,7 @@ void PerfAccess::dispatch_signals() {
   sigemptyset(&awaited);
   sigaddset(&awaited, signal_);
   pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
-  listener_id_ = gettid();
+  listener_id_ = own_thread_id();
   stage_ = Stage::kReady;
   const timespec timeout = to_timespec(kLongestListen);
   while (!ending_) {

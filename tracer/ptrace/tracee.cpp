@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <csignal>
 
+#include "tracer/proc/new_calls.hpp"
+
 namespace hpcsample::tracer {
 
 int Tracee::seize(Exits exits) const {
@@ -55,7 +57,7 @@ bool Tracee::would_take_shared_signal() const {
 bool Tracee::was_vforked() const {
   const SystemCall call = registers().value_or(Registers{}).call();
   std::uint64_t flags = call.number == SYS_clone ? call.args[0] : 0;
-  if (call.number == SYS_clone3) {
+  if (call.number == kClone3) {
     const long first_word = ptrace(PTRACE_PEEKDATA, tid_, call.args[0], nullptr);
     flags = first_word != -1 ? static_cast<std::uint64_t>(first_word) : 0;
   }

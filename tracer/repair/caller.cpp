@@ -10,6 +10,7 @@
 #include <termios.h>
 
 #include "fnbounds/base/text.hpp"
+#include "tracer/proc/new_calls.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
@@ -17,8 +18,8 @@ namespace {
 
 /// Our own descriptor for the same open file. Needs Linux 5.6.
 UniqueFd borrow(pid_t pid, int fd) {
-  const UniqueFd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-  return UniqueFd(static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), fd, 0)));
+  const UniqueFd process(static_cast<int>(syscall(kPidfdOpen, pid, 0)));
+  return UniqueFd(static_cast<int>(syscall(kPidfdGetfd, process.get(), fd, 0)));
 }
 
 template <typename Value>

@@ -10,6 +10,8 @@
 #include <climits>
 #include <vector>
 
+#include "tracer/proc/new_calls.hpp"
+
 namespace hpcsample::tracer {
 namespace {
 
@@ -221,7 +223,7 @@ Family family_of(long number) {
     case SYS_io_getevents:
     case SYS_io_pgetevents:
       return Family::kEvents;
-    case SYS_io_uring_enter:
+    case kIoUringEnter:
       return Family::kRing;
     default:
       return Family::kNone;

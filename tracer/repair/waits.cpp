@@ -5,13 +5,11 @@
 
 #include <cerrno>
 
+#include "tracer/proc/new_calls.hpp"
+
 namespace hpcsample::tracer {
 namespace {
 
-// Newer than the oldest kernel headers that we build with.
-constexpr long kEpollPwait2 = 441;
-constexpr long kFutexWaitv = 449;
-constexpr long kFutexWait = 455;
 constexpr std::uint64_t kUringExtendedArgument = 1U << 3;
 constexpr std::uint64_t kUringAbsoluteTimer = 1U << 5;
 constexpr std::uint64_t kUringRegisteredArgument = 1U << 6;
@@ -84,7 +82,7 @@ WaitKind wait_kind(const SystemCall& call) {
     case SYS_semtimedop:
     case SYS_io_getevents:
     case SYS_io_pgetevents:
-    case SYS_io_uring_enter:
+    case kIoUringEnter:
       return WaitKind::kFragile;
     case SYS_connect:
     case SYS_splice:
@@ -112,7 +110,7 @@ std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller) 
     case SYS_io_getevents:
     case SYS_io_pgetevents:
       return timespec_at(caller, args[4], 0);
-    case SYS_io_uring_enter:
+    case kIoUringEnter:
       return uring_timeout(call, caller);
     case SYS_connect: {
       const Descriptor socket = caller.descriptor(args[0]);

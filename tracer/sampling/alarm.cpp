@@ -1,6 +1,7 @@
 #include "tracer/sampling/alarm.hpp"
 
 #include "fnbounds/base/error.hpp"
+#include "tracer/proc/new_calls.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -32,7 +33,7 @@ Alarm::Alarm() {
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = signal();
   event.sigev_value.sival_ptr = &rung_;
-  event._sigev_un._tid = gettid();
+  event._sigev_un._tid = own_thread_id();
   if (timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0) {
     throw Error::from_errno("create the sampling timer", errno,
                             "raise the limit on pending signals (ulimit -i)");
