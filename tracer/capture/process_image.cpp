@@ -70,20 +70,28 @@ std::optional<MappedCode> ProcessImage::find(pid_t task, std::uint64_t address,
 
 std::optional<MappedCode> ProcessImage::find_earlier(pid_t task, std::uint64_t address,
                                                      const EarlierCode& earlier) {
-  std::optional<MappedCode> code;
-  if (earlier.ending) {
-    const std::lock_guard lock(mutex_);
-    const Entry* entry = known_at(address);
-    if (entry != nullptr && entry->code.module != nullptr) code = entry->code;
-  }
-  // If nothing is there now, the code that was went away with its process.
-  if (const auto now = find(task, address, Confidence::kExpected)) code = now;
+  const std::optional<MappedCode> code = earlier.ending && !is_still_there()
+                                             ? last_known_at(address)
+                                             : find(task, address, Confidence::kExpected);
   if (!code || code->permanent) return code;
   const bool remapped =
       std::any_of(earlier.remapped.begin(), earlier.remapped.end(), [&](const Extent& extent) {
         return extent.start < code->extent.end && code->extent.start < extent.end;
       });
   return remapped || code->found_at > earlier.since ? std::nullopt : code;
+}
+
+/// The descriptor belongs to the image, so it is empty after an exec as after an exit.
+bool ProcessImage::is_still_there() {
+  const std::lock_guard lock(mutex_);
+  return !read_at(maps_.get(), 0, 1).empty();
+}
+
+std::optional<MappedCode> ProcessImage::last_known_at(std::uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  const Entry* entry = known_at(address);
+  if (entry == nullptr || entry->code.module == nullptr) return std::nullopt;
+  return entry->code;
 }
 
 std::vector<Mapping> ProcessImage::refresh(pid_t task) {

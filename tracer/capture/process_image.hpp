@@ -43,6 +43,8 @@ class ProcessImage {
   KnownModule& module_of(pid_t task, const Mapping& mapping);
   KnownModule& generated_code(pid_t task);
 
+  bool is_still_there();
+  std::optional<MappedCode> last_known_at(std::uint64_t address);
   bool still_mapped(pid_t task, std::uint64_t address, const MappedCode& code);
   bool still_listed(pid_t task, const MappedCode& code);
   bool same_content(pid_t task, const MappedCode& code, const BuildId& from_kernel);

@@ -16,14 +16,13 @@ inline constexpr std::uint64_t kSampledRegisterMask =
 using SampledRegisters = std::array<std::uint64_t, 17>;
 
 inline user_regs_struct registers_from(const SampledRegisters& sampled) {
-  using Registers = user_regs_struct;
-  constexpr std::array kFields = {
-      &Registers::rax, &Registers::rbx, &Registers::rcx, &Registers::rdx, &Registers::rsi,
-      &Registers::rdi, &Registers::rbp, &Registers::rsp, &Registers::rip, &Registers::r8,
-      &Registers::r9,  &Registers::r10, &Registers::r11, &Registers::r12, &Registers::r13,
-      &Registers::r14, &Registers::r15};
+  using User = user_regs_struct;
+  constexpr std::array kFields = {&User::rax, &User::rbx, &User::rcx, &User::rdx, &User::rsi,
+                                  &User::rdi, &User::rbp, &User::rsp, &User::rip, &User::r8,
+                                  &User::r9,  &User::r10, &User::r11, &User::r12, &User::r13,
+                                  &User::r14, &User::r15};
   constexpr unsigned kCodeSegment64 = 0x33;
-  Registers registers{};
+  User registers{};
   registers.cs = kCodeSegment64;
   registers.orig_rax = ~0ULL;  // In no system call.
   for (std::size_t index = 0; index < kFields.size(); ++index)

@@ -38,7 +38,8 @@ std::uint32_t copy_size_for(std::uint64_t deepest) {
 }
 
 bool is_beyond_doubt(const CallPath& path) {
-  return (path.end == WalkEnd::kBase && !path.scanned) || path.end == WalkEnd::kNotUnwound;
+  if (path.end == WalkEnd::kNotUnwound) return path.frames.front().module != ModuleId::kNone;
+  return path.end == WalkEnd::kBase && !path.scanned;
 }
 
 /// What brings a batch into line with the scheduler's account of the thread.
@@ -231,6 +232,7 @@ void Tapper::hand_back(Task& task) const {
   task.last_look += unseen;
   task.longest_gap = std::max(task.longest_gap, unseen);
   task.next_look = {};
+  task.account->backdate_next_look(task.last_look);
   credit_of(task).pay(sleep > Nanos::zero() ? rest.blind() - sleep : rest.asleep);
   credit_of(task).deter(rest.blind());
 }

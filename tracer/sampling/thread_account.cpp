@@ -29,7 +29,7 @@ void ThreadAccount::add_on_cpu(const SharedStack& stack, Nanos wall, Nanos inter
     cpu = std::min(uncharged(cpu_so_far), kClaimLimit * interval);
     cpu_charged_ += cpu;
   }
-  post({stack, cpu, wall, std::chrono::system_clock::now()});
+  post({stack, cpu, wall, time_of_look()});
   if (runs_without_pause_ || !timers_.cpu_time) return;
   if (claims_.empty()) first_claim_ = Clock::now();
   claims_.push_back({stack, std::max(interval, Nanos(1))});
@@ -40,7 +40,7 @@ void ThreadAccount::add_on_cpu(const SharedStack& stack, Nanos wall, Nanos inter
 }
 
 void ThreadAccount::add_off_cpu(const SharedStack& stack, Nanos wall, std::string_view waiting_in) {
-  if (timers_.real_time) post({stack, {}, wall, std::chrono::system_clock::now(), waiting_in});
+  if (timers_.real_time) post({stack, {}, wall, time_of_look(), waiting_in});
 }
 
 void ThreadAccount::add_past(const SharedStack& stack, Nanos wall, std::string_view waiting_in) {
@@ -97,6 +97,11 @@ void ThreadAccount::write_off(Nanos cpu, Nanos wall) {
   cpu_charged_ += cpu;
   const auto unseen = values(cpu, wall);
   if (!unseen.empty()) recorder_->add_unsampled(unseen);
+}
+
+std::chrono::system_clock::time_point ThreadAccount::time_of_look() {
+  const std::optional<Clock::time_point> earlier = std::exchange(backdated_, std::nullopt);
+  return earlier ? to_wall_time(*earlier) : std::chrono::system_clock::now();
 }
 
 void ThreadAccount::post(Entry entry) {

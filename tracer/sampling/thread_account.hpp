@@ -39,6 +39,8 @@ class ThreadAccount {
   void add_past(const SharedStack& stack, Nanos wall, std::string_view waiting_in);
   /// A sample whose weights are known.
   void add_tapped(const SharedStack& stack, Nanos cpu, Nanos wall, Clock::time_point time);
+  /// What the next look finds has gone on since `time`, and the trace is to say so.
+  void backdate_next_look(Clock::time_point time) { backdated_ = time; }
   /// Records time as not sampled.
   void write_off(Nanos cpu, Nanos wall);
   /// The thread was found off its CPU, whether or not its stack was taken.
@@ -70,6 +72,7 @@ class ThreadAccount {
     Nanos interval{};
   };
 
+  std::chrono::system_clock::time_point time_of_look();
   void post(Entry entry);
   void record(const Entry& entry);
   std::span<const output::MetricValue> values(Nanos cpu, Nanos wall);
@@ -80,6 +83,7 @@ class ThreadAccount {
   std::array<output::MetricValue, 2> values_{};
   Nanos cpu_charged_;
   Nanos spacing_{};  ///< Of the latest looks, which a busy machine draws apart.
+  std::optional<Clock::time_point> backdated_;
   bool runs_without_pause_ = false;
   std::vector<Claim> claims_;
   Clock::time_point first_claim_;
