@@ -5,8 +5,9 @@ import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from statistics import mean, median, stdev
+from statistics import median, stdev
 from typing import Callable, Iterator, Sequence
 
 from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, ROOT, STOPS_ONLY,
@@ -46,7 +47,8 @@ def print_time_taken(hertz: int, warm_up: int, milliseconds: int, rounds: int) -
     for name, cost in each.items():
         error = 1000 * error_of_median(losses[name]) / median(rates[name])
         ratio = f", {cost / each['perf']:.2f}x perf's" if "perf" in each else ""
-        print(f"{name:16} {1000 * median(rates[name]):5.0f} Hz {cost:6.1f} +- {error:4.1f} us{ratio}")
+        achieved = 1000 * median(rates[name])
+        print(f"{name:16} {achieved:5.0f} Hz {cost:6.1f} +- {error:4.1f} us{ratio}")
 
 
 def sample() -> None:
@@ -75,17 +77,23 @@ def lammps_command(steps: int, scratch: Path) -> list[str]:
 def lammps() -> None:
     """Slowdown of LAMMPS's loop at the default rate, one copy a core"""
     with scratch_folder() as scratch, ThreadPoolExecutor(len(CPUS)) as pool:
-        command = lammps_command(200, scratch)
+        command = lammps_command(1500, scratch)
 
-        def loop_time(profiler: Profiler) -> float:
-            outcomes = pool.map(
-                lambda cpu: measure(profiler, command, before=["taskset", "-c", str(cpu)]), CPUS)
-            return mean(figure(r"Loop time of (\S+)", outcome.text) for outcome in outcomes)
+        def loop_time(profiler: Profiler, cpu: int) -> float:
+            outcome = measure(profiler, command, before=["taskset", "-c", str(cpu)])
+            return figure(r"Loop time of (\S+)", outcome.text)
 
-        times = in_turn([PLAIN, OURS, *peers()], 8, loop_time)
-    plain = times.pop(PLAIN.name)
-    for name, profiled in times.items():
-        ratios = [one / other - 1 for one, other in zip(profiled, plain)]
+        def slowdown(profiler: Profiler) -> float:
+            """Half of the copies run plainly, then the other half: a machine's drift hits both."""
+            logarithms = []
+            for turn in (0, 1):
+                profiled = [index % 2 == turn for index in range(len(CPUS))]
+                times = pool.map(loop_time, [profiler if on else PLAIN for on in profiled], CPUS)
+                logarithms += [math.log(one if on else 1 / one) for one, on in zip(times, profiled)]
+            return math.expm1(sum(logarithms) / len(CPUS))
+
+        slowdowns = in_turn([OURS, *peers()], 5, slowdown)
+    for name, ratios in slowdowns.items():
         print(f"{name:11} {median(ratios):+.1%} +- {error_of_median(ratios):.1%}")
 
 
@@ -109,30 +117,40 @@ def memory() -> None:
 
 
 def sleepers() -> None:
-    """1,000 sleeping threads and 2 busy ones"""
+    """1,000 sleeping threads and 2 busy ones, for 30 s"""
     with scratch_folder() as scratch:
         data = scratch / "data"
-        command = [*OURS.prefix(DEFAULT_HERTZ, data), "-q", *target("sleepers", 1000, 2, 9000)]
+        command = [*OURS.prefix(DEFAULT_HERTZ, data), "-q", *target("sleepers", 1000, 2, 30000)]
         # Fields 14 and 15 are its own user and system time, in hundredths of a second.
         usage = [(now, sum(map(int, stat.rsplit(")", 1)[1].split()[11:13])) / 100)
                  for now, stat in watch(command, "stat")]
-        (start, before), (end, after) = usage[len(usage) // 5], usage[-len(usage) // 10]
         folded = output_of([HPCSAMPLE, "report", str(data), "--format", "folded"])
         log = next(data.glob("*.log")).read_text()
-    print(f"the tracer uses {(after - before) / (end - start):.1%} of a core once they sleep, and"
-          f" {after:.2f} s in all {end - usage[0][0]:.0f} s")
+    for first, last in ((0, 2), (2, 10), (10, 30)):
+        (start, before), (end, after) = (
+            next(entry for entry in usage if entry[0] >= usage[0][0] + second)
+            for second in (first, last))
+        print(f"seconds {first} to {last}: {(after - before) / (end - start):.1%} of a core")
+    print(f"the whole run: {usage[-1][1] / (usage[-1][0] - usage[0][0]):.1%}")
+    # Each sleeper is walked once.
     busy_samples = figure(r"\nSUMMARY: samples: (\d+)", log) - 1000
-    print(f"the busy threads get about {1000 * busy_samples / under(folded, 'busy'):.0f} Hz;"
-          f" the sleeper that wakes gets {under(folded, 'woken_work'):.0f} of its 300 ms")
+    print(f"the busy threads get {1000 * busy_samples / under(folded, 'busy'):.0f} samples a second"
+          " of CPU time")
+    print(f"the sleeper that wakes gets {under(folded, 'woken_work'):.0f} of its 300 ms")
+
+
+def seconds_for(program: Sequence[str], profiler: Profiler) -> float:
+    return measure(profiler, program).seconds
 
 
 def start() -> None:
     """Start, exit and short processes"""
-    times = in_turn([PLAIN, OURS], 21, lambda profiler: measure(profiler, ["/bin/true"]).seconds)
+    times = in_turn([PLAIN, OURS], 21, partial(seconds_for, ["/bin/true"]))
     added = median(times[OURS.name]) - median(times[PLAIN.name])
     print(f"/bin/true takes {1000 * added:.1f} ms more")
-    loop = ["sh", "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"]
-    times = in_turn([PLAIN, OURS], 5, lambda profiler: measure(profiler, loop).seconds)
-    plain, profiled = median(times[PLAIN.name]), median(times[OURS.name])
-    print(f"2,000 short processes: {plain:.2f} s plain, {profiled:.2f} s profiled,"
-          f" {profiled / plain:.2f}x")
+    for shell in ("sh", "bash"):
+        loop = [shell, "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"]
+        times = in_turn([PLAIN, OURS], 7, partial(seconds_for, loop))
+        ratios = [one / other for one, other in zip(times[OURS.name], times[PLAIN.name])]
+        print(f"2,000 short processes under {shell}: {median(times[PLAIN.name]):.2f} s plain,"
+              f" {median(ratios):.2f}x +- {error_of_median(ratios):.2f} profiled")

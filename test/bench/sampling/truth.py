@@ -1,11 +1,14 @@
 """Are the numbers true?"""
 
 import math
+import re
+import shutil
 import subprocess
 from contextlib import contextmanager
 from typing import Iterator, Sequence
 
-from profilers import CPUS, DEFAULT_HERTZ, ONE_CPU, OURS, figure, measure, target, under
+from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, figure, measure, output_of,
+                       scratch_folder, target, under)
 
 PLACES: dict[str, list[str]] = {"pinned": ONE_CPU, "beside an idle CPU": []}
 
@@ -66,19 +69,38 @@ def rhythm() -> None:
                     "first", "second", 1000, before)
 
 
+def lives_of_threads(events: str, program: str) -> float:
+    """Milliseconds from clone to exit, summed over all threads of `program` but its first."""
+    pattern = rf"{program} .* (\d+\.\d+): PERF_RECORD_(FORK|EXIT)\((\d+):(\d+)\)"
+    return sum(1000 * float(time) * (1 if event == "EXIT" else -1)
+               for time, event, process, thread in re.findall(pattern, events) if process != thread)
+
+
+def print_totals(count: int, milliseconds: float) -> None:
+    threads = target("short_threads", count, milliseconds)
+    cpu = measure(OURS, threads, metric="CPUTIME")
+    print(f"{count} threads of {milliseconds} ms: CPUTIME is"
+          f" {under(cpu.folded) / figure('cpu (.*)', cpu.text):.3f} of the kernel's,"
+          f" {under(cpu.folded, '<not sampled>') / under(cpu.folded):.0%} of it not sampled")
+    if not shutil.which("perf"):
+        return
+    with scratch_folder() as scratch:
+        data, events = scratch / "data", str(scratch / "events")
+        output_of(["perf", "record", "-N", "-B", "-e", "dummy:u", "-o", events, "--",
+                   *OURS.prefix(DEFAULT_HERTZ, data), *threads])
+        lives = lives_of_threads(
+            output_of(["perf", "script", "--show-task-events", "--ns", "-i", events]),
+            "short_threads")
+        report = [HPCSAMPLE, "report", str(data), "--format", "folded", "--metric", "REALTIME",
+                  "--all-threads"]
+        wall = under(output_of(report)) - under(output_of([*report, "--thread", "0"]))
+    print(f"  REALTIME is {wall / lives:.3f} of their lives as the kernel timed them")
+
+
 def totals() -> None:
     """Recorded time against the kernel's account"""
-    threads = target("short_threads", 3000, 0.3)
-    cpu = measure(OURS, threads, metric="CPUTIME")
-    ratio = under(cpu.folded) / figure("cpu (.*)", cpu.text)
-    print(f"3,000 threads of 0.3 ms: CPUTIME is {ratio:.3f}"
-          f" of the kernel's, {under(cpu.folded, '<not sampled>') / under(cpu.folded):.0%} of it"
-          " not sampled")
-    wall = measure(OURS, threads, metric="REALTIME")
-    ratios = [under(wall.folded) / figure(side + " (.*)", wall.text)
-              for side in ("within", "outside")]
-    print(f"  REALTIME is {ratios[0]:.3f} of the lives timed from within, {ratios[1]:.3f} of those"
-          " timed from before creation to after the join")
+    print_totals(3000, 0.3)
+    print_totals(2000, 2)
 
 
 def rate() -> None:
