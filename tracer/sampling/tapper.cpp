@@ -94,18 +94,18 @@ Nanos Tapper::draw_period(Nanos window) {
 void Tapper::note_stop(Task& task, const Sighting& sighting, Nanos wall) const {
   const Interrupt& interrupt = sighting.interrupt;
   const std::uint64_t depth = raw(task.hint.top) - raw(sighting.sp);
+  const bool in_unseen_call = sighting.in_call && !run_.perf.sees_kernel();
+  // Otherwise the call may only have been where the scheduler switched.
+  const bool punctual = sighting.on_cpu && interrupt.began - interrupt.due < kPunctual;
   TapCredit& credit = credit_of(task);
   if (sighting.yielding && !sighting.on_cpu) {
     credit.forfeit();  // A tap would give its time in the queue to the code that ran.
-  } else if (interrupt.of_sleeper || task.stack->deferred || !is_beyond_doubt(task.stack->path) ||
-             depth >= kLongestStackCopy) {
+  } else if (interrupt.of_sleeper || (in_unseen_call && punctual) || task.stack->deferred ||
+             !is_beyond_doubt(task.stack->path) || depth >= kLongestStackCopy) {
     credit.deter(wall);
-  } else if (!sighting.in_call || run_.perf.sees_kernel()) {
+  } else if (!in_unseen_call) {
     credit.earn(wall);
     task.tapping.deepest = std::max(task.tapping.deepest, depth);
-  } else if (sighting.on_cpu && interrupt.began - interrupt.due < kPunctual) {
-    // Otherwise the call may only have been where the scheduler switched.
-    credit.deter(wall);
   }
 }
 
