@@ -43,8 +43,8 @@ class FileFinder {
     // On overlayfs and btrfs, stat and the maps file may disagree about one and the same file.
     const bool same_inode = status.st_ino == mapping_.extent.inode;
     const bool certain = same_inode && status.st_dev == mapping_.extent.device;
-    if (!certain && ((mapping_.deleted && !same_inode) || !same_content(handle.get())))
-      return false;
+    if (!same_inode && status.st_dev == mapping_.extent.device) return false;
+    if (!certain && ((!same_inode && is_deleted()) || !same_content(handle.get()))) return false;
     found = {.handle = std::move(handle), .route = std::move(route)};
     return true;
   }
@@ -52,6 +52,12 @@ class FileFinder {
   MappedFile found;
 
  private:
+  /// The mapping may have been listed before its file was replaced.
+  [[nodiscard]] bool is_deleted() const {
+    std::string target = read_link(link_to_file(task_, mapping_.extent)).value_or("");
+    return mapping_.deleted || strip_deleted(target);
+  }
+
   [[nodiscard]] bool same_content(int handle) const {
     const std::string page =
         read_at(reopen_for_reading(handle).get(), mapping_.extent.offset, 4096);
@@ -83,13 +89,15 @@ bool copy_segment(const ProcessMemory& memory, pid_t task, std::uint64_t address
 
 }  // namespace
 
+std::string link_to_file(pid_t task, const Extent& extent) {
+  return fmt::format("/proc/{}/map_files/{:x}-{:x}", task, extent.start, extent.end);
+}
+
 MappedFile find_mapped_file(const ProcessMemory& memory, pid_t task, const Mapping& mapping) {
   FileFinder finder(memory, task, mapping);
-  const Extent& extent = mapping.extent;
   // The process's own view comes first: ours may hold another file under the same name.
   if (finder.try_route(proc_path(task, "root") + mapping.path) || finder.try_route(mapping.path) ||
-      finder.try_route(
-          proc_path(task, fmt::format("map_files/{:x}-{:x}", extent.start, extent.end))) ||
+      finder.try_route(link_to_file(task, mapping.extent)) ||
       finder.try_route(proc_path(task, "exe"))) {
     return std::move(finder.found);
   }

@@ -33,4 +33,7 @@ UniqueFd reopen_for_reading(int handle);
 
 std::string read_at(int fd, std::uint64_t offset, std::size_t size);
 
+/// Anyone who may trace `task` can read this link; opening it takes privileges.
+std::string link_to_file(pid_t task, const Extent& extent);
+
 }  // namespace hpcsample::tracer

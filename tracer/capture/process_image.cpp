@@ -1,7 +1,5 @@
 #include "tracer/capture/process_image.hpp"
 
-#include <fmt/core.h>
-
 #include <cerrno>
 
 #include "fnbounds/base/text.hpp"
@@ -213,8 +211,7 @@ bool ProcessImage::still_listed(pid_t task, const MappedCode& code) {
     const std::lock_guard lock(mutex_);
     return Clock::now() - read_at_ < 200 * read_cost_;
   }
-  auto path = read_link(
-      fmt::format("/proc/{}/map_files/{:x}-{:x}", task, code.extent.start, code.extent.end));
+  auto path = read_link(link_to_file(task, code.extent));
   if (!path) return errno != ENOENT;
   strip_deleted(*path);
   return std::hash<std::string>{}(*path) == code.path_hash;

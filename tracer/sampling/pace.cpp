@@ -44,7 +44,8 @@ bool Pace::was_slowed() const {
 
 Tick Pace::begin_tick(Clock::time_point now) {
   if (++ticks_ == kTicksJudged || now - judged_ > kLongestUnjudged) govern(now);
-  const Tick tick{due_, now, now - std::exchange(last_, now), period_};
+  // A lane that woke early for its usher, and then had no use for it, samples the present.
+  const Tick tick{std::min(due_, now), now, now - std::exchange(last_, now), period_};
   due_if_roused_.reset();
   skipped_ += period_ - timers_.period;
   const Nanos interval = period_ / 2 + jitter(period_);

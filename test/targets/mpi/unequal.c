@@ -1,5 +1,6 @@
 /* Rank r computes for (r + 1) * 0.4 s of CPU time, or argv[2] s in place of 0.4. With "attach" as
  * argv[1] it first waits for a tracer; with "linger" it also waits for the tracer to leave. */
+#include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,23 @@ static void idle_barrier(void) {
   for (int done = 0; !done; usleep(2000)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
+/* MPICH over UCX's TCP hangs if a rank still makes MPI calls when another is in MPI_Finalize: that
+ * one then stops answering too soon. So the ranks part through a file, and not through a barrier.
+ */
+static int finalize_together(int rank) {
+  char path[512];
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  snprintf(path, sizeof path, "%s/parting-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+  if (rank == 0) close(mkstemp(path));
+  MPI_Bcast(path, sizeof path, MPI_CHAR, 0, MPI_COMM_WORLD);
+  const int file = open(path, O_WRONLY | O_APPEND);
+  if (write(file, "x", 1) != 1) return 1;
+  while (lseek(file, 0, SEEK_END) < ranks) usleep(2000);
+  unlink(path);
+  return MPI_Finalize();
+}
+
 int main(int argc, char** argv) {
   const int lingers = argc > 1 && strcmp(argv[1], "linger") == 0;
   const int awaits_tracer = lingers || (argc > 1 && strcmp(argv[1], "attach") == 0);
@@ -63,5 +81,5 @@ int main(int argc, char** argv) {
   /* A tracer may let go for an instant, to hand the thread to another of its own. */
   for (int alone = 0; lingers && alone < 50; usleep(2000)) alone = is_traced() ? 0 : alone + 1;
   idle_barrier();
-  return MPI_Finalize();
+  return finalize_together(rank);
 }
