@@ -11,7 +11,7 @@ INLINE pid_t start_pestering(int pause_us) {
   for (int fd = STDERR_FILENO + 1; fd < 64; ++fd) close(fd);
   const int ignored[] = {SIGWINCH, SIGCHLD, SIGUSR2, SIGURG, SIGCONT};
   for (unsigned round = 0; getppid() == victim; ++round) {
-    usleep(pause_us);
+    usleep(pause_us + round);  // Ever slower, lest a tracer under a sanitizer never keep up.
     kill(victim, ignored[round % 5]);
   }
   _exit(0);
