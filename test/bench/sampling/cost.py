@@ -33,27 +33,34 @@ def error_of_median(values: Sequence[float]) -> float:
 
 def print_time_taken(hertz: int, warm_up: int, milliseconds: int, rounds: int) -> None:
     rates: dict[str, list[float]] = {}
+    ticks: dict[str, list[float]] = {}
 
     def lost(profiler: Profiler) -> float:
         outcome = measure(profiler, target("gaps", milliseconds, DEPTH, warm_up), hertz, ONE_CPU)
         rates.setdefault(profiler.name, []).append(outcome.samples / (warm_up + milliseconds))
+        # At higher rates a profiler's own interrupts pass for ticks.
+        tick = figure(r"tick (\S+)", outcome.text) if hertz == DEFAULT_HERTZ else 0
+        ticks.setdefault(profiler.name, []).append(tick)
         return figure(r"lost (\S+)", outcome.text) / milliseconds
 
     able = [peer for peer in peers() if peer.highest_hertz >= hertz]
     losses = in_turn([PLAIN, OURS, *able, STOPS_ONLY], rounds, lost)
-    floor = median(losses.pop(PLAIN.name))
-    each = {name: 1000 * (median(lost) - floor) / median(rates[name])
-            for name, lost in losses.items()}
-    for name, cost in each.items():
-        error = 1000 * error_of_median(losses[name]) / median(rates[name])
-        ratio = f", {cost / each['perf']:.2f}x perf's" if "perf" in each else ""
-        achieved = 1000 * median(rates[name])
-        print(f"{name:16} {achieved:5.0f} Hz {cost:6.1f} +- {error:4.1f} us{ratio}")
+    # A plain run loses its time to ticks, whose cost drifts by more than a profiler adds.
+    if not all(map(all, ticks.values())):
+        ticks = {name: [1.0] * rounds for name in ticks}
+    floor = median(loss / tick for loss, tick in zip(losses.pop(PLAIN.name), ticks[PLAIN.name]))
+    costs = {name: [1000 * (loss - floor * tick) / rate
+                    for loss, tick, rate in zip(losses[name], ticks[name], rates[name])]
+             for name in losses}
+    for name, cost in costs.items():
+        ratio = f", {median(cost) / median(costs['perf']):.2f}x perf's" if "perf" in costs else ""
+        print(f"{name:16} {1000 * median(rates[name]):5.0f} Hz"
+              f" {median(cost):6.1f} +- {error_of_median(cost):4.1f} us{ratio}")
 
 
 def sample() -> None:
     """Time taken from the target a sample, 35 frames, all on one CPU, after 6 s"""
-    print_time_taken(DEFAULT_HERTZ, 6000, 4000, 5)
+    print_time_taken(DEFAULT_HERTZ, 6000, 3000, 5)
 
 
 def sample_fast() -> None:

@@ -1,10 +1,41 @@
 // Usage: gaps MILLISECONDS DEPTH [WARM_UP_MILLISECONDS]
 // Spins under DEPTH frames and prints how much time was taken from it, in gaps of 2 us to 1 ms.
+// Also prints the mean length of the gaps that recur every 4 ms, which are the machine's own ticks.
 #include <x86intrin.h>
 
 #include "common.h"
 
+enum { MOST_GAPS = 1 << 16 };
+static struct {
+  double start;
+  double length;
+} gaps[MOST_GAPS];
+static int count;
+
+static int has_gap_near(int from, int step, double time) {
+  const double nearness = 0.015;
+  for (int index = from; index >= 0 && index < count; index += step) {
+    const double beyond = step * (gaps[index].start - time);
+    if (beyond > -nearness) return beyond < nearness;
+  }
+  return 0;
+}
+
+static double mean_tick(void) {
+  double sum = 0;
+  int ticks = 0;
+  for (int index = 0; index < count; ++index) {
+    if (has_gap_near(index, -1, gaps[index].start - 4) &&
+        has_gap_near(index, 1, gaps[index].start + 4)) {
+      sum += gaps[index].length;
+      ++ticks;
+    }
+  }
+  return ticks > 0 ? sum / ticks : 0;
+}
+
 NOINLINE void measure(double length, double warm_up) {
+  memset(gaps, 0, sizeof gaps);  // Page faults would be gaps too.
   const double start = wall_ms();
   const unsigned long long first = __rdtsc();
   while (wall_ms() < start + 2 + warm_up) {
@@ -17,10 +48,16 @@ NOINLINE void measure(double length, double warm_up) {
   for (const unsigned long long end = last + (unsigned long long)(length * ticks_a_ms);
        last < end;) {
     const unsigned long long now = __rdtsc();
-    if (now - last > shortest && now - last < longest) lost += now - last;
+    if (now - last > shortest && now - last < longest) {
+      lost += now - last;
+      if (count < MOST_GAPS) {
+        gaps[count].start = (double)(last - first) / ticks_a_ms;
+        gaps[count++].length = (double)(now - last) / ticks_a_ms;
+      }
+    }
     last = now;
   }
-  printf("lost %f\n", (double)lost / ticks_a_ms);
+  printf("lost %f\ntick %f\n", (double)lost / ticks_a_ms, mean_tick());
 }
 
 NOINLINE void descend(int depth, double length, double warm_up) {
