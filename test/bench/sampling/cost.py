@@ -43,11 +43,12 @@ def print_time_taken(hertz: int, warm_up: int, milliseconds: int, rounds: int) -
         ticks.setdefault(profiler.name, []).append(tick)
         return figure(r"lost (\S+)", outcome.text) / milliseconds
 
-    able = [peer for peer in peers() if peer.highest_hertz >= hertz]
+    able = [peer for peer in peers() if hertz <= DEFAULT_HERTZ or not peer.works_in_ticks]
     losses = in_turn([PLAIN, OURS, *able, STOPS_ONLY], rounds, lost)
     # A plain run loses its time to ticks, whose cost drifts by more than a profiler adds.
     if not all(map(all, ticks.values())):
         ticks = {name: [1.0] * rounds for name in ticks}
+    ticks |= {peer.name: ticks[PLAIN.name] for peer in able if peer.works_in_ticks}
     floor = median(loss / tick for loss, tick in zip(losses.pop(PLAIN.name), ticks[PLAIN.name]))
     costs = {name: [1000 * (loss - floor * tick) / rate
                     for loss, tick, rate in zip(losses[name], ticks[name], rates[name])]

@@ -53,7 +53,8 @@ class Profiler:
     prefix: Callable[[int, Path], list[str]]
     # From the run's output and that path, the samples taken.
     count: Callable[[str, Path], float]
-    highest_hertz: int = 1_000_000
+    # Then it cannot outrun the kernel's tick, and its cost cannot be told from a tick's.
+    works_in_ticks: bool = False
 
 
 def hpcsample_prefix(hertz: int, data: Path) -> list[str]:
@@ -69,7 +70,7 @@ STOPS_ONLY = Profiler(
 
 
 def peers() -> list[Profiler]:
-    """Those that are installed. The ones driven by signals cannot outrun the kernel's tick."""
+    """Those that are installed."""
     found = []
     if shutil.which("perf"):
         found.append(Profiler(
@@ -83,7 +84,7 @@ def peers() -> list[Profiler]:
             "gperftools",
             lambda hertz, data: ["env", f"LD_PRELOAD={library}", f"CPUPROFILE={data}",
                                  f"CPUPROFILE_FREQUENCY={hertz}"],
-            lambda text, data: figure(r"interrupts/evictions/bytes = (\d+)", text), 250))
+            lambda text, data: figure(r"interrupts/evictions/bytes = (\d+)", text), True))
     if shutil.which("hpcrun"):
         found.append(Profiler(
             "hpcrun",
