@@ -7,7 +7,7 @@ namespace {
 
 class PaceTest : public testing::Test {
  protected:
-  const TimerOptions timers;
+  const TimerOptions timers{};
   const Clock::time_point start{std::chrono::seconds(1)};
   Pace pace{timers, start};
 };
