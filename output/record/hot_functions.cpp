@@ -16,8 +16,7 @@ void HotFunctions::add(const TreeData& tree) {
   }
 }
 
-std::vector<FunctionShare> HotFunctions::top(std::size_t count,
-                                             const ModuleRegistry& modules) const {
+std::vector<FunctionShare> HotFunctions::top(std::size_t count, const ModuleTable& modules) const {
   // Naming opens files, so modules too cold to have a function in the result are left alone.
   std::map<ModuleId, double> module_totals;
   std::vector<double> ranked;

@@ -5,7 +5,7 @@
 
 #include "output/record/context_tree.hpp"
 #include "output/record/measurement.hpp"
-#include "output/record/module_registry.hpp"
+#include "output/record/module_table.hpp"
 
 namespace hpcsample::output {
 
@@ -14,8 +14,7 @@ class HotFunctions {
  public:
   /// Each tree once, when it is final.
   void add(const TreeData& tree);
-  [[nodiscard]] std::vector<FunctionShare> top(std::size_t count,
-                                               const ModuleRegistry& modules) const;
+  [[nodiscard]] std::vector<FunctionShare> top(std::size_t count, const ModuleTable& modules) const;
 
  private:
   std::map<std::pair<ModuleId, LinkAddr>, double> values_;

@@ -20,7 +20,7 @@ namespace hpcsample::output {
 struct WriterContext {
   const RunState& run;
   Directory& directory;
-  const ModuleRegistry& modules;
+  const ModuleTable& modules;
   NameSaver& names;
   HotFunctions& hot_functions;
   Profile header;  ///< The facts that every profile shares.
@@ -45,7 +45,7 @@ class ImageWriter {
 
  private:
   struct ThreadFile {
-    explicit ThreadFile(const ModuleRegistry& modules) : builder(modules) {}
+    explicit ThreadFile(const ModuleTable& modules) : builder(modules) {}
 
     ProfileBuilder builder;
     EpochIds epoch_ids;

@@ -85,7 +85,7 @@ struct Measurement::State {
   const bool shared;
   const std::shared_ptr<RunState> run;
   Directory directory;
-  ModuleRegistry modules;
+  ModuleTable modules;
   NameSaver names;
 
   // The writer's thread's own.

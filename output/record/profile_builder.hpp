@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "output/format/profile.hpp"
-#include "output/record/module_registry.hpp"
+#include "output/record/module_table.hpp"
 #include "output/record/thread_profile.hpp"
 
 namespace hpcsample::output {
@@ -16,7 +16,7 @@ namespace hpcsample::output {
 /// from one tree to the next, the executable first.
 class ProfileBuilder {
  public:
-  explicit ProfileBuilder(const ModuleRegistry& registry) : registry_(registry) {}
+  explicit ProfileBuilder(const ModuleTable& registry) : registry_(registry) {}
 
   /// Fills in modules, nodes, values and waits. The version, program and thread are already set.
   void add_tree(const TreeData& tree, Profile& profile);
@@ -27,7 +27,7 @@ class ProfileBuilder {
   std::optional<std::uint16_t> place_of(ModuleId id, const std::string& executable);
   ProfileNode frame_node(const TreeData::Node& node, const Profile& profile);
 
-  const ModuleRegistry& registry_;
+  const ModuleTable& registry_;
   std::vector<std::shared_ptr<const RecordedModule>> modules_{nullptr};
   std::unordered_map<ModuleId, std::uint16_t> places_;
 };

@@ -23,7 +23,7 @@ struct FrameFacts {
   [[nodiscard]] bool starts_main() const { return name.starts_with("__libc_start_main"); }
 };
 
-FrameFacts facts_of(const TreeData::Node& node, const ModuleRegistry& modules) {
+FrameFacts facts_of(const TreeData::Node& node, const ModuleTable& modules) {
   const auto module = modules.find(ModuleId{node.module});
   if (!module) return {};
   FrameFacts facts;
@@ -39,7 +39,7 @@ FrameFacts facts_of(const TreeData::Node& node, const ModuleRegistry& modules) {
 
 }  // namespace
 
-std::vector<bool> find_startup_frames(const TreeData& tree, const ModuleRegistry& modules) {
+std::vector<bool> find_startup_frames(const TreeData& tree, const ModuleTable& modules) {
   const auto& nodes = tree.nodes;
   const auto outermost = [&](std::uint32_t index) {
     return nodes[index].parent == TreeData::kWhole;

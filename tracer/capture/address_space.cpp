@@ -1,11 +1,11 @@
 #include "tracer/capture/address_space.hpp"
 
-#include "tracer/capture/process_image.hpp"
+#include "tracer/capture/code_mappings.hpp"
 
 namespace hpcsample::tracer {
 
 AddressSpace::AddressSpace(ModuleLibrary& library, pid_t process, pid_t task)
-    : image_(std::make_unique<ProcessImage>(*library.registry_, process, task)) {}
+    : image_(std::make_unique<CodeMappings>(*library.registry_, process, task)) {}
 
 AddressSpace::~AddressSpace() = default;
 

@@ -11,7 +11,7 @@
 
 namespace hpcsample::tracer {
 
-class ProcessImage;
+class CodeMappings;
 
 /// The memory and mappings of one process image. Thread-safe.
 class AddressSpace {
@@ -29,7 +29,7 @@ class AddressSpace {
  private:
   friend class StackWalker;
 
-  std::unique_ptr<ProcessImage> image_;
+  std::unique_ptr<CodeMappings> image_;
 };
 
 }  // namespace hpcsample::tracer

@@ -14,7 +14,7 @@ constexpr std::size_t kMaxStacks = 6;
 
 class FrozenWalk::Copier {
  public:
-  Copier(FrozenWalk& walk, ProcessImage& image, pid_t task)
+  Copier(FrozenWalk& walk, CodeMappings& image, pid_t task)
       : walk_(walk),
         image_(image),
         task_(task),
@@ -84,14 +84,14 @@ class FrozenWalk::Copier {
   }
 
   FrozenWalk& walk_;
-  ProcessImage& image_;
+  CodeMappings& image_;
   pid_t task_;
   std::vector<Mapping> mappings_;
   std::vector<bool> secured_;
   std::size_t stacks_ = 0;
 };
 
-void FrozenWalk::capture(ProcessImage& image, pid_t task, std::uint64_t reached) {
+void FrozenWalk::capture(CodeMappings& image, pid_t task, std::uint64_t reached) {
   Copier copier(*this, image, task);
   if (options_.leaf_only) return;
   copier.copy_stack(registers_.sp());
@@ -103,7 +103,7 @@ void FrozenWalk::capture(ProcessImage& image, pid_t task, std::uint64_t reached)
   if (frame % 8 == 0) copier.copy_stack(frame, kCallerFrame);
 }
 
-void FrozenWalk::capture(ProcessImage& image, pid_t task, std::string_view stack) {
+void FrozenWalk::capture(CodeMappings& image, pid_t task, std::string_view stack) {
   Copier(*this, image, task).secure_words(registers_.sp(), stack);
   stack_.add(registers_.sp(), std::string(stack));
 }

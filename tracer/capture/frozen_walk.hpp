@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tracer/capture/process_image.hpp"
+#include "tracer/capture/code_mappings.hpp"
 #include "tracer/capture/stack_walker.hpp"
 #include "unwind/stack_copy.hpp"
 #include "unwind/unwinder.hpp"
@@ -18,9 +18,9 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
 
   /// Copies the stack from the process, and with it any that a signal handler's frame leads to.
   /// `reached` is a stack pointer that a walk has got to already.
-  void capture(ProcessImage& image, pid_t task, std::uint64_t reached);
+  void capture(CodeMappings& image, pid_t task, std::uint64_t reached);
   /// Takes `stack`, which starts at the stack pointer, in place of the process's.
-  void capture(ProcessImage& image, pid_t task, std::string_view stack);
+  void capture(CodeMappings& image, pid_t task, std::string_view stack);
 
   [[nodiscard]] std::size_t bytes() const override;
   bool finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path);

@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "tracer/capture/helper_process.hpp"
-#include "tracer/proc/new_calls.hpp"
+#include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -1,24 +1,14 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/module_description.hpp"
+#include "tracer/options/options.hpp"
 
 namespace hpcsample::tracer {
-
-enum class UnwinderChoice : std::uint8_t { kFast, kLibunwind, kLeafOnly };
-
-struct CaptureSettings {
-  std::string helper_path;  ///< Empty: the one installed beside this program.
-  std::chrono::nanoseconds helper_timeout = std::chrono::seconds(60);
-  UnwinderChoice unwinder = UnwinderChoice::kFast;
-  std::size_t max_depth = 200'000;
-  bool query_mappings = true;  ///< False does without PROCMAP_QUERY, as before Linux 6.11.
-};
 
 /// Where hpcfnbounds is installed, relative to the running program.
 std::string default_helper_path();

@@ -13,7 +13,7 @@ class LiveCode final : public unwind::CodeMap {
  public:
   explicit LiveCode(ModuleRegistry& registry) : registry_(registry) {}
 
-  void begin(ProcessImage& image, pid_t task, const EarlierCode* earlier = nullptr) {
+  void begin(CodeMappings& image, pid_t task, const EarlierCode* earlier = nullptr) {
     earlier_ = earlier;
     image_ = &image;
     task_ = task;
@@ -37,7 +37,7 @@ class LiveCode final : public unwind::CodeMap {
 
  private:
   ModuleRegistry& registry_;
-  ProcessImage* image_ = nullptr;
+  CodeMappings* image_ = nullptr;
   const EarlierCode* earlier_ = nullptr;
   pid_t task_ = 0;
   std::size_t seen_count_ = 0;
@@ -58,7 +58,7 @@ struct StackWalker::State {
                 .leaf_only = modules.settings().unwinder == UnwinderChoice::kLeafOnly},
         code(modules) {}
 
-  std::unique_ptr<DeferredWalk> walk_live(ProcessImage& image, pid_t task,
+  std::unique_ptr<DeferredWalk> walk_live(CodeMappings& image, pid_t task,
                                           const unwind::Registers& registers, bool last_resort,
                                           StackHint& hint, CallPath& path) {
     options.last_resort = last_resort;

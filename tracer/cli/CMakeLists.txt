@@ -1,4 +1,4 @@
-hpcsample_library(cli USES base arguments mpi stacks doctor record session counters cli_report)
+hpcsample_library(cli USES base arguments mpi stacks doctor record supervisor counters cli_report)
 target_compile_definitions(hpcsample_cli PRIVATE
   HPCSAMPLE_VERSION="${PROJECT_VERSION}" HPCSAMPLE_BUILT_WITH="${HPCSAMPLE_BUILT_WITH}")
 

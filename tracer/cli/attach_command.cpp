@@ -5,7 +5,7 @@
 
 #include "fnbounds/base/text.hpp"
 #include "output/record/directory.hpp"
-#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/arguments/messages.hpp"
 #include "tracer/cli/exit_status.hpp"
 #include "tracer/mpi/placement.hpp"
 #include "tracer/mpi/remote.hpp"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tracer/cli/run_request.hpp"
-#include "tracer/session/session.hpp"
+#include "tracer/supervisor/session.hpp"
 
 namespace hpcsample::cli {
 

@@ -1,6 +1,6 @@
 #include "tracer/cli/common_options.hpp"
 
-#include "tracer/cli/arguments/values.hpp"
+#include "tracer/arguments/values.hpp"
 
 namespace hpcsample::cli {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "tracer/arguments/command.hpp"
 #include "tracer/capture/module_library.hpp"
-#include "tracer/cli/arguments/command.hpp"
 
 namespace hpcsample::cli {
 

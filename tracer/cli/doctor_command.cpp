@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/arguments/messages.hpp"
 #include "tracer/cli/common_options.hpp"
 #include "tracer/doctor/checks.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/hints.hpp"
-#include "tracer/cli/arguments/values.hpp"
+#include "tracer/arguments/hints.hpp"
+#include "tracer/arguments/values.hpp"
 #include "tracer/counters/event_names.hpp"
 
 namespace hpcsample::cli {

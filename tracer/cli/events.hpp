@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tracer/session/options.hpp"
+#include "tracer/options/options.hpp"
 
 namespace hpcsample::cli {
 

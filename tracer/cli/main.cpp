@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/arguments/messages.hpp"
 #include "tracer/cli/doctor_command.hpp"
 #include "tracer/cli/exit_status.hpp"
 #include "tracer/cli/run_command.hpp"

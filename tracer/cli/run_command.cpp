@@ -6,8 +6,8 @@
 
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/hints.hpp"
-#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/arguments/hints.hpp"
+#include "tracer/arguments/messages.hpp"
 #include "tracer/cli/attach_command.hpp"
 #include "tracer/cli/exit_status.hpp"
 #include "tracer/cli/information.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "tracer/session/session.hpp"
+#include "tracer/supervisor/session.hpp"
 
 namespace hpcsample::cli {
 

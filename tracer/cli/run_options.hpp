@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tracer/cli/arguments/command.hpp"
+#include "tracer/arguments/command.hpp"
 #include "tracer/cli/events.hpp"
 #include "tracer/cli/run_request.hpp"
 

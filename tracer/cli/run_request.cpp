@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/arguments/messages.hpp"
 #include "tracer/cli/run_manual.hpp"
 #include "tracer/cli/run_options.hpp"
 

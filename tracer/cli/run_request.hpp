@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tracer/mpi/selection.hpp"
-#include "tracer/session/options.hpp"
+#include "tracer/options/options.hpp"
 
 namespace hpcsample::cli {
 

@@ -1,14 +1,14 @@
 #include "tracer/cli/stacks_command.hpp"
 
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/messages.hpp"
+#include "tracer/arguments/messages.hpp"
 #include "tracer/cli/common_options.hpp"
 #include "tracer/cli/exit_status.hpp"
 #include "tracer/mpi/remote.hpp"
 #include "tracer/mpi/selection.hpp"
-#include "tracer/mpi/stacks/look.hpp"
-#include "tracer/mpi/stacks/stack_json.hpp"
-#include "tracer/mpi/stacks/stack_tree.hpp"
+#include "tracer/stacks/gather.hpp"
+#include "tracer/stacks/stack_json.hpp"
+#include "tracer/stacks/stack_tree.hpp"
 
 namespace hpcsample::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "fnbounds/base/text.hpp"
-#include "tracer/cli/arguments/values.hpp"
+#include "tracer/arguments/values.hpp"
 #include "tracer/cli_report/destination.hpp"
 #include "tracer/cli_report/progress.hpp"
 

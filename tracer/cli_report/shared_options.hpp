@@ -6,7 +6,7 @@
 
 #include "output/analysis/load.hpp"
 #include "output/terminal/style.hpp"
-#include "tracer/cli/arguments/command.hpp"
+#include "tracer/arguments/command.hpp"
 
 namespace hpcsample::tracer {
 

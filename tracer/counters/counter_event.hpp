@@ -5,8 +5,8 @@
 
 #include "fnbounds/base/file.hpp"
 #include "output/record/settings.hpp"
+#include "tracer/options/options.hpp"
 #include "tracer/perf/sample_ring.hpp"
-#include "tracer/session/options.hpp"
 
 namespace hpcsample::tracer {
 

@@ -9,7 +9,7 @@
 #include "output/record/recorder.hpp"
 #include "output/record/settings.hpp"
 #include "tracer/capture/address_space.hpp"
-#include "tracer/session/options.hpp"
+#include "tracer/options/options.hpp"
 
 namespace hpcsample::tracer {
 

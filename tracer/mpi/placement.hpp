@@ -5,7 +5,7 @@
 #include "tracer/mpi/environment.hpp"
 #include "tracer/mpi/host_part.hpp"
 #include "tracer/mpi/selection.hpp"
-#include "tracer/session/options.hpp"
+#include "tracer/options/options.hpp"
 
 namespace hpcsample::mpi {
 

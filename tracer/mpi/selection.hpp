@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "tracer/cli/arguments/values.hpp"
+#include "tracer/arguments/values.hpp"
 
 namespace hpcsample::mpi {
 

@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "tracer/perf/sample_ring.hpp"
-#include "tracer/proc/new_calls.hpp"
+#include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -31,7 +31,8 @@ Stop decode_stop(const siginfo_t& info) {
   const int signal = info.si_status & 0xff;
   switch (info.si_status >> 8) {
     case 0:
-      return signal == (SIGTRAP | 0x80) ? Stop{tid, Kind::kCall} : Stop{tid, Kind::kSignal, signal};
+      return signal == (SIGTRAP | 0x80) ? Stop{tid, Kind::kSyscall}
+                                        : Stop{tid, Kind::kSignal, signal};
     case PTRACE_EVENT_STOP:
       return signal == SIGTRAP ? Stop{tid, Kind::kPaused} : Stop{tid, Kind::kJobStopped, signal};
     case PTRACE_EVENT_EXEC:

@@ -16,7 +16,7 @@ struct Stop {
     kSignal,      ///< The program's own signal, `value`: pass it on when resuming.
     kJobStopped,  ///< By signal `value`. Answer with listen(), or Ctrl-Z stops working.
     kPaused,      ///< Our interrupt, a new task's first stop, or a SIGCONT.
-    kCall,        ///< Entering or leaving a system call that we follow.
+    kSyscall,     ///< Entering or leaving a system call that we follow.
     kSpawned,     ///< Inside clone, fork or vfork.
     kExec,
     kExiting,  ///< With its memory still there. Only if seized with Exits::kStop.

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "tracer/proc/new_calls.hpp"
+#include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
 
@@ -24,7 +24,7 @@ int Tracee::seize(Exits exits) const {
 bool Tracee::interrupt() const { return ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr) == 0; }
 void Tracee::resume(int signal) const { ptrace(PTRACE_CONT, tid_, nullptr, long{signal}); }
 
-void Tracee::resume_to_call(int signal) const {
+void Tracee::resume_to_syscall(int signal) const {
   ptrace(PTRACE_SYSCALL, tid_, nullptr, long{signal});
 }
 
@@ -33,13 +33,13 @@ bool Tracee::detach(int signal) const {
   return ptrace(PTRACE_DETACH, tid_, nullptr, long{signal}) == 0;
 }
 
-std::optional<Registers> Tracee::registers() const {
-  Registers registers;
+std::optional<TraceeRegisters> Tracee::registers() const {
+  TraceeRegisters registers;
   if (ptrace(PTRACE_GETREGS, tid_, nullptr, &registers.user) != 0) return std::nullopt;
   return registers;
 }
 
-void Tracee::set_registers(const Registers& registers) const {
+void Tracee::set_registers(const TraceeRegisters& registers) const {
   ptrace(PTRACE_SETREGS, tid_, nullptr, &registers.user);
 }
 
@@ -55,7 +55,7 @@ bool Tracee::would_take_shared_signal() const {
 }
 
 bool Tracee::was_vforked() const {
-  const SystemCall call = registers().value_or(Registers{}).call();
+  const SystemCall call = registers().value_or(TraceeRegisters{}).call();
   std::uint64_t flags = call.number == SYS_clone ? call.args[0] : 0;
   if (call.number == kClone3) {
     const long first_word = ptrace(PTRACE_PEEKDATA, tid_, call.args[0], nullptr);

@@ -23,13 +23,13 @@ class Tracee {
   bool interrupt() const;
   void resume(int signal = 0) const;
   /// Resumes it until it next enters or leaves a system call.
-  void resume_to_call(int signal = 0) const;
+  void resume_to_syscall(int signal = 0) const;
   /// Leaves it in its job stop, to be reported again at SIGCONT.
   void listen() const;
   bool detach(int signal = 0) const;
 
-  [[nodiscard]] std::optional<Registers> registers() const;
-  void set_registers(const Registers& registers) const;
+  [[nodiscard]] std::optional<TraceeRegisters> registers() const;
+  void set_registers(const TraceeRegisters& registers) const;
   /// Whether a signal waits for any thread of its process, and this one would take it.
   [[nodiscard]] bool would_take_shared_signal() const;
   /// At a new task's first stop.

@@ -2,7 +2,7 @@
 
 namespace hpcsample::tracer {
 
-std::string_view call_name(long number) {
+std::string_view syscall_name(long number) {
   switch (number) {
 #include <call_names.inc>
     default:

@@ -9,10 +9,10 @@
 namespace hpcsample::tracer {
 
 /// The bytes of the instruction that enters the kernel.
-inline constexpr std::string_view kCallInstruction = "\x0f\x05";
+inline constexpr std::string_view kSyscallInstruction = "\x0f\x05";
 
 /// A stopped thread's registers, as far as the tracer has to understand them.
-struct Registers {
+struct TraceeRegisters {
   user_regs_struct user{};
 
   [[nodiscard]] RuntimeAddr pc() const { return RuntimeAddr{user.rip}; }
@@ -21,7 +21,9 @@ struct Registers {
 
   /// Whether it is on its way out of a system call. `syscall` leaves its return address in rcx,
   /// which tells this from a signal handler's first instruction and from a restart already set up.
-  [[nodiscard]] bool is_leaving_call() const { return call().number >= 0 && user.rcx == user.rip; }
+  [[nodiscard]] bool is_leaving_syscall() const {
+    return call().number >= 0 && user.rcx == user.rip;
+  }
   [[nodiscard]] SystemCall call() const {
     return {static_cast<long>(user.orig_rax),
             {user.rdi, user.rsi, user.rdx, user.r10, user.r8, user.r9}};
@@ -29,16 +31,16 @@ struct Registers {
   [[nodiscard]] long result() const { return static_cast<long>(user.rax); }
 
   /// The call returns `value`, and neither the kernel nor a later stop reconsiders it.
-  [[nodiscard]] Registers returning(long value) const {
-    Registers changed = *this;
+  [[nodiscard]] TraceeRegisters returning(long value) const {
+    TraceeRegisters changed = *this;
     changed.user.rax = static_cast<std::uint64_t>(value);
     changed.user.orig_rax = ~0ULL;
     return changed;
   }
 
   /// The thread goes on by making `next` through the call instruction at `instruction`.
-  [[nodiscard]] Registers calling(const SystemCall& next, RuntimeAddr instruction) const {
-    Registers changed = returning(next.number);
+  [[nodiscard]] TraceeRegisters calling(const SystemCall& next, RuntimeAddr instruction) const {
+    TraceeRegisters changed = returning(next.number);
     changed.user.rip = raw(instruction);
     changed.user.rdi = next.args[0];
     changed.user.rsi = next.args[1];
@@ -50,12 +52,12 @@ struct Registers {
   }
 
   /// The same, through the instruction that it is returning from.
-  [[nodiscard]] Registers calling(const SystemCall& next) const {
-    return calling(next, RuntimeAddr{user.rip - kCallInstruction.size()});
+  [[nodiscard]] TraceeRegisters calling(const SystemCall& next) const {
+    return calling(next, RuntimeAddr{user.rip - kSyscallInstruction.size()});
   }
 };
 
 /// "futex". Empty outside a call.
-std::string_view call_name(long number);
+std::string_view syscall_name(long number);
 
 }  // namespace hpcsample::tracer

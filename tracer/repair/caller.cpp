@@ -10,7 +10,7 @@
 #include <termios.h>
 
 #include "fnbounds/base/text.hpp"
-#include "tracer/proc/new_calls.hpp"
+#include "tracer/proc/new_syscalls.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {

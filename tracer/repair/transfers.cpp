@@ -10,7 +10,7 @@
 #include <climits>
 #include <vector>
 
-#include "tracer/proc/new_calls.hpp"
+#include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "tracer/proc/new_calls.hpp"
+#include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -42,7 +42,8 @@ bool names_running_file(pid_t pid, const std::string& path) {
 
 }  // namespace
 
-std::optional<Registers> plan_exec_again(const Caller& caller, const Registers& at_exec) {
+std::optional<TraceeRegisters> plan_exec_again(const Caller& caller,
+                                               const TraceeRegisters& at_exec) {
   if (!at_exec.is_64_bit()) return std::nullopt;
   const std::string vector = read_file(proc_path(caller.pid, "auxv")).value_or("");
   const std::uint64_t path = auxiliary_value(vector, AT_EXECFN);
@@ -50,7 +51,7 @@ std::optional<Registers> plan_exec_again(const Caller& caller, const Registers& 
   const auto count = caller.read<std::uint64_t>(raw(at_exec.sp()));
   if (!count || path == 0 || vdso == 0) return std::nullopt;
   const std::string bytes = read_bytes(caller, path, PATH_MAX);
-  const std::size_t instruction = read_bytes(caller, vdso, kVdsoBytes).find(kCallInstruction);
+  const std::size_t instruction = read_bytes(caller, vdso, kVdsoBytes).find(kSyscallInstruction);
   if (instruction == std::string::npos ||
       !names_running_file(caller.pid, bytes.substr(0, bytes.find('\0')))) {
     return std::nullopt;

@@ -2,8 +2,8 @@
 
 #include "tracer/mpi/job.hpp"
 #include "tracer/mpi/placement.hpp"
-#include "tracer/mpi/stacks/stack_json.hpp"
-#include "tracer/mpi/stacks/stack_tree.hpp"
+#include "tracer/stacks/stack_json.hpp"
+#include "tracer/stacks/stack_tree.hpp"
 
 namespace hpcsample::mpi {
 namespace {

@@ -1,10 +1,10 @@
-#include "tracer/cli/arguments/values.hpp"
+#include "tracer/arguments/values.hpp"
 
 #include <gtest/gtest.h>
 
 #include <climits>
 
-#include "tracer/cli/arguments/hints.hpp"
+#include "tracer/arguments/hints.hpp"
 
 namespace hpcsample::cli {
 namespace {

@@ -18,7 +18,7 @@ TEST(Stop, DecodesEveryKind) {
   } cases[] = {{CLD_EXITED, 3, Kind::kExited, 3},
                {CLD_DUMPED, SIGSEGV, Kind::kKilled, SIGSEGV},
                {CLD_TRAPPED, SIGTRAP, Kind::kSignal, SIGTRAP},
-               {CLD_TRAPPED, SIGTRAP | 0x80, Kind::kCall, 0},
+               {CLD_TRAPPED, SIGTRAP | 0x80, Kind::kSyscall, 0},
                {CLD_TRAPPED, PTRACE_EVENT_STOP << 8 | SIGTRAP, Kind::kPaused, 0},
                {CLD_TRAPPED, PTRACE_EVENT_STOP << 8 | SIGTSTP, Kind::kJobStopped, SIGTSTP},
                {CLD_TRAPPED, PTRACE_EVENT_VFORK << 8 | SIGTRAP, Kind::kSpawned, 0},
@@ -38,7 +38,7 @@ TEST(Activity, ParsesEachFormOfTheSyscallFile) {
   EXPECT_EQ(parse_activity("-1 0x0 0x0\n").kind, Activity::Kind::kExiting);
   EXPECT_EQ(raw(parse_activity("-1 0x7ffc10 0x401000\n").pc), 0x401000U);
   const Activity waiting = parse_activity("232 0x3 0x10 0x1 0xc8 0x0 0x5 0x7ffc10 0x401000\n");
-  EXPECT_EQ(call_name(waiting.call.number), "epoll_wait");
+  EXPECT_EQ(syscall_name(waiting.call.number), "epoll_wait");
   EXPECT_EQ(waiting.call.args[3], 200U);
   EXPECT_EQ(raw(waiting.sp), 0x7ffc10U);
 }

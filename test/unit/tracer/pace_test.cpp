@@ -1,4 +1,4 @@
-#include "tracer/sampling/pace.hpp"
+#include "tracer/engine/pace.hpp"
 
 #include <gtest/gtest.h>
 

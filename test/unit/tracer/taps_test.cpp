@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "tracer/engine/tap_credit.hpp"
 #include "tracer/perf/timeline.hpp"
-#include "tracer/sampling/tap_credit.hpp"
 
 namespace hpcsample::tracer {
 namespace {

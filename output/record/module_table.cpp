@@ -1,0 +1,48 @@
+#include "output/record/module_table.hpp"
+
+#include <md5.h>
+
+#include <array>
+#include <utility>
+
+#include "output/names/saved_names.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+/// Later modules are opened by path when their names are saved, so that descriptors cannot run out.
+constexpr std::size_t kMaxModulesHeldOpen = 200;
+
+std::string saved_vdso_path(const std::string& image) {
+  std::array<char, MD5_DIGEST_STRING_LENGTH> digest;
+  MD5Data(reinterpret_cast<const std::uint8_t*>(image.data()), image.size(), digest.data());
+  return std::string("vdso/") + digest.data() + ".vdso";
+}
+
+}  // namespace
+
+void ModuleTable::add(const fnbounds::ModuleDescription& description) {
+  auto module =
+      std::make_shared<RecordedModule>(RecordedModule{description, entry_for(description)});
+  const bool is_vdso = description.kind == fnbounds::ModuleKind::kVdso;
+  const bool has_copy = is_vdso && version_ == FileVersion::k4;
+  if (is_vdso)
+    module->entry.path = has_copy ? saved_vdso_path(description.image) : "linux-vdso.so.1";
+  const std::lock_guard lock(mutex_);
+  if (modules_.size() >= kMaxModulesHeldOpen) module->description.file.reset();
+  if (has_copy) new_vdsos_.push_back(module);
+  modules_[description.id] = std::move(module);
+}
+
+std::shared_ptr<const RecordedModule> ModuleTable::find(ModuleId id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = modules_.find(id);
+  return found == modules_.end() ? nullptr : found->second;
+}
+
+std::vector<std::shared_ptr<const RecordedModule>> ModuleTable::take_new_vdsos() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(new_vdsos_, {});
+}
+
+}  // namespace hpcsample::output

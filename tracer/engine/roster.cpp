@@ -1,0 +1,182 @@
+#include "tracer/engine/roster.hpp"
+
+#include "tracer/proc/procfs.hpp"
+#include "tracer/screening/exec_again.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+std::string image_identity(pid_t tid) {
+  return read_file(proc_path(tid, "auxv")).value_or("") + read_executable(tid);
+}
+
+}  // namespace
+
+Task* Roster::find(pid_t tid) const {
+  const auto entry = tasks_.find(tid);
+  return entry != tasks_.end() ? entry->second.get() : nullptr;
+}
+
+Task& Roster::enrol(pid_t tid, const std::shared_ptr<Process>& process) {
+  dismiss(tid);
+  run_.registry.add(tid, process);
+  Task& task = *(tasks_[tid] = std::make_unique<Task>(tid, process, run_.descriptors));
+  task.last_look = Clock::now();
+  return task;
+}
+
+void Roster::begin_recording(Task& task, bool at_once) {
+  if (recording_) sampler_.begin(task, at_once);
+}
+
+void Roster::dismiss(pid_t tid) {
+  const auto entry = tasks_.extract(tid);
+  if (entry.empty()) return;
+  Task& task = *dismissed_.emplace_back(std::move(entry.mapped()));
+  // A replaced leader's id now names the thread that made the exec.
+  const bool readable = task.recorded && !(task.is_leader() && task.process->replaced);
+  sampler_.end(task, readable ? task.probe.schedule() : std::nullopt);
+  run_.registry.remove(tid, task.process);
+}
+
+void Roster::tidy_up(Task& task) {
+  if (task.is_leader() && task.process->replaced) return dismiss(task.tid);
+  const auto status = read_status(task.tid);
+  // Gone with no report to us, unless it is in the middle of an exec and has its leader's id now.
+  if (!status && task.process->replaced) return dismiss(task.tid);
+  if (status && status->is_dead()) sampler_.end(task, task.probe.schedule());
+}
+
+void Roster::stop_recording() {
+  recording_ = false;
+  searches_.clear();
+  for (const auto& [tid, task] : tasks_) {
+    const bool replaced = task->is_leader() && task->process->replaced;
+    sampler_.end(*task, replaced ? std::nullopt : task->probe.schedule());
+  }
+}
+
+void Roster::dismiss_all() {
+  while (!tasks_.empty()) dismiss(tasks_.begin()->first);
+  bury();
+}
+
+std::shared_ptr<Process> Roster::describe(pid_t pid, pid_t live_task, pid_t parent,
+                                          Verdict& verdict) {
+  const ProcessFacts facts{pid, read_executable(live_task), read_environment(live_task)};
+  const ProcessPlacement placement =
+      run_.options.place ? run_.options.place(facts) : ProcessPlacement{run_.options.rank};
+  if (run_.scope == Scope::kProfile && placement.traced) {
+    verdict =
+        run_.screening.judge(proc_path(live_task, "exe"), facts.executable, facts.environment);
+  }
+  if (!placement.traced || !verdict.traceable()) return nullptr;
+  return std::make_shared<Process>(
+      output::ProcessInfo{pid, parent, facts.executable, read_arguments(live_task), placement.rank},
+      run_.library, live_task);
+}
+
+Task* Roster::admit_newborn(pid_t tid) {
+  const auto status = read_status(tid);
+  if (!status) return nullptr;
+  const bool is_thread = status->process != tid;
+  std::shared_ptr<Process> process =
+      run_.registry.find(is_thread ? status->process : status->parent);
+  if (!is_thread || !process) {
+    output::ProcessInfo info;
+    if (process) {
+      info = process->info;
+    } else {  // Its parent has already exited, as a daemon's does.
+      const ProcessFacts facts{status->process, read_executable(tid), read_environment(tid)};
+      info = {.executable = facts.executable,
+              .arguments = read_arguments(tid),
+              .rank = run_.options.place ? run_.options.place(facts).rank : run_.options.rank};
+    }
+    info.pid = status->process;
+    info.parent = status->parent;
+    process = std::make_shared<Process>(std::move(info), run_.library, tid);
+  }
+  Task& task = enrol(tid, process);
+  begin_recording(task, is_thread);
+  return &task;
+}
+
+Task& Roster::on_exec(pid_t pid) {
+  consume_exec_stop(pid);
+  return begin_image(pid, Tracee(pid).former_tid(), true);
+}
+
+Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
+  Task* const before = find(former_tid);
+  // If it was never looked at between fork and exec, that moment is booked to the new program.
+  const bool unseen = before != nullptr && before->recorded && !before->account;
+  const Clock::time_point began = unseen ? before->last_look : Clock::now();
+  const Schedule schedule =
+      unseen ? before->schedule
+             : ThreadProbe(pid, pid, run_.descriptors).schedule().value_or(Schedule{});
+  const pid_t parent = before != nullptr ? before->process->info.parent : 0;
+  if (before != nullptr) {
+    if (unseen) before->recorded = false;
+    sampler_.end(*before, schedule);
+    before->process->replaced = true;
+    dismiss(former_tid);
+  }
+  dismiss(pid);
+
+  Verdict verdict;
+  std::shared_ptr<Process> process = describe(pid, pid, parent, verdict);
+  if (process) {
+    Task& task = enrol(pid, process);
+    task.last_look = began;
+    task.schedule = schedule;
+    begin_recording(task, true);
+    return task;
+  }
+  // Kept as a task without an account until it can be let go.
+  process = std::make_shared<Process>(output::ProcessInfo{.pid = pid}, run_.library, pid);
+  Task& task = enrol(pid, process);
+  run_.registry.release(pid);
+  const std::optional<TraceeRegisters> registers =
+      stopped ? task.tracee().registers() : std::nullopt;
+  if (verdict.reason == Verdict::Reason::kPrivileged && registers) {
+    task.exec_again = plan_exec_again(task.caller(), *registers);
+    verdict.lost_privilege = !task.exec_again;
+  }
+  if (verdict.reason == Verdict::Reason::kUnreadable) verdict.lost_privilege = stopped;
+  run_.screening.tell_once(verdict, run_.hooks.notify);
+  task.unwanted = true;
+  if (!stopped) task.tracee().interrupt();
+  return task;
+}
+
+std::optional<Handover> Roster::send_off(Task& task) {
+  std::string image = image_identity(task.tid);
+  if (!task.tracee().detach()) return std::nullopt;
+  return Handover{std::move(tasks_.extract(task.tid).mapped()), std::move(image)};
+}
+
+Task* Roster::receive(Handover traveller) {
+  const pid_t tid = traveller.task->tid;
+  const pid_t pid = traveller.task->pid();
+  const int error = recording_ ? seize(pid, tid) : ESRCH;
+  dismiss(tid);
+  Task& task = *(tasks_[tid] = std::move(traveller.task));
+  task.moved = Clock::now();
+  const std::string image = image_identity(error == 0 ? tid : pid);
+  const bool same_image = image == traveller.image;
+  if (error == 0 && !same_image && task.is_leader() && !read_arguments(tid).empty()) {
+    begin_image(pid, tid, false);
+  } else if (error != 0) {
+    // If it has exec'd, the search below finds it under its leader's id.
+    if (!same_image && !read_arguments(pid).empty()) task.process->replaced = true;
+    const bool replaced = task.process->replaced;
+    dismiss(tid);
+    if (!recording_ || !(replaced || run_.registry.find(pid))) return nullptr;
+  }
+  seize_threads(pid);
+  seize_family({pid, tid});
+  search_soon({pid, tid});
+  return find(tid);
+}
+
+}  // namespace hpcsample::tracer

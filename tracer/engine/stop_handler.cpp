@@ -1,0 +1,173 @@
+#include "tracer/engine/stop_handler.hpp"
+
+#include <thread>
+
+#include "tracer/proc/procfs.hpp"
+
+namespace hpcsample::tracer {
+
+using StopKind = Stop::Kind;
+
+namespace {
+
+constexpr std::chrono::microseconds kSignalPause{50};
+constexpr std::chrono::milliseconds kLongestWaitForSignal{2};
+
+/// A thread that resumes takes any signal that waits for its process. The thread that the kernel
+/// woke for it would then find none, and leave its call with an EINTR that we never see. The kernel
+/// prefers the leader, but the signal may be this thread's own after all, so the wait is bounded.
+void let_others_take_their_signals(const Task& task) {
+  if (task.is_leader() || !task.tracee().would_take_shared_signal()) return;
+  const Clock::time_point limit = Clock::now() + kLongestWaitForSignal;
+  do {
+    std::this_thread::sleep_for(kSignalPause);
+  } while (Clock::now() < limit && task.tracee().would_take_shared_signal());
+}
+
+}  // namespace
+
+void StopHandler::handle(const Stop& stop) {
+  if (stop.is_death()) return on_death(stop);
+  if (stop.kind == StopKind::kExiting) {
+    if (Task* task = roster_.find(stop.tid)) task->counters.reset();
+    return Tracee(stop.tid).resume();
+  }
+  Task* task = stop.kind == StopKind::kExec ? &roster_.on_exec(stop.tid) : roster_.find(stop.tid);
+  if (task == nullptr && stop.kind == StopKind::kPaused && may_start_at_once(stop.tid)) {
+    Tracee(stop.tid).resume();
+    roster_.admit_newborn(stop.tid);
+    return;
+  }
+  if (task == nullptr || task->process->replaced) {
+    task = roster_.admit_newborn(stop.tid);
+    if (task == nullptr) return Tracee(stop.tid).resume();
+    if (stop.kind == StopKind::kPaused) return resume(*task, stop);
+  }
+  if (task->unwanted) return let_go(*task, stop);
+  if (stop.kind == StopKind::kSyscall) {
+    task->repair.on_syscall_stop(task->caller());
+    resume(*task, stop);
+  } else if (stop.kind == StopKind::kExec) {
+    resume(*task, stop);
+    task->probe.schedule();  // Opens its file now, rather than while a parent waits for its death.
+  } else {
+    on_pause_or_signal(*task, stop);
+  }
+}
+
+/// A child of vfork does nothing but exec, so it cannot lock us out before we have opened its
+/// files.
+bool StopHandler::may_start_at_once(pid_t newborn) const {
+  return !run_.hooks.watch_thread && Tracee(newborn).was_vforked();
+}
+
+void StopHandler::on_death(const Stop& stop) {
+  if (const Task* task = roster_.find(stop.tid)) report(*task, stop);
+  roster_.dismiss(stop.tid);  // A zombie's CPU time can still be read.
+  reap(stop.tid);
+}
+
+void StopHandler::report(const Task& task, const Stop& stop) const {
+  if (run_.hooks.on_stop) run_.hooks.on_stop(task.pid(), stop);
+}
+
+void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
+  if (stop.kind == StopKind::kSpawned && !task.interrupt) return resume(task, stop);
+  const std::optional<TraceeRegisters> registers = task.tracee().registers();
+  if (!registers) return;  // Killed meanwhile.
+  if (stop.kind != StopKind::kPaused || task.job_stopped) report(task, stop);
+  task.job_stopped = stop.kind == StopKind::kJobStopped;
+
+  // Any stop answers an interrupt: the kernel drops the one that we asked for.
+  const bool found_running = task.interrupt && !task.interrupt->of_sleeper;
+  const bool was_repairing = task.repair.active();
+  if (stop.kind != StopKind::kSpawned) {
+    protect_syscall(task, stop, *registers, found_running && stop.kind == StopKind::kPaused);
+  }
+  if (!task.interrupt) {
+    const bool stays = task.job_stopped || (task.repair.active() && !was_repairing);
+    if (stays) sampler_.capture(task, *registers);
+    return resume(task, stop);
+  }
+
+  Sighting sighting = sampler_.answer(task, *registers);
+  if (sighting.on_cpu) {
+    station_.observe(task, sighting, pace_.period());
+    const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.active();
+    if (free_to_go && sighting.interrupt.open_to_us && hand_over(task, sighting)) return;
+  }
+  if (stop.kind == StopKind::kPaused) let_others_take_their_signals(task);
+  // Read first: a thread resumed on our own CPU may run before we do again.
+  sighting.resumed = Clock::now();
+  resume(task, stop);
+  pace_.add_cost(sampler_.record(task, sighting));
+  if (sighting.on_cpu && task.samples_astray == 0) sampler_.try_to_tap(task);
+  if (task.is_tapped()) station_.keep_for_tapped(task, sighting.resumed);
+}
+
+void StopHandler::protect_syscall(Task& task, const Stop& stop, const TraceeRegisters& registers,
+                                  bool asked_for) {
+  if (!task.repair.active() && !SyscallRepair::may_be_cut(registers)) return;
+  bool real = stop.kind == StopKind::kJobStopped;
+  if (stop.kind == StopKind::kSignal) {
+    const std::optional<TaskStatus> status = read_status(task.tid);
+    real = !status || !status->discards(stop.value);
+  }
+  if (real) {
+    task.repair.on_real_interruption(task.tracee(), registers);
+  } else if (!task.repair.active()) {
+    task.repair.on_disturbance(task.caller(), registers,
+                               Sampler::history(task, registers, !asked_for));
+  }
+}
+
+void StopHandler::let_go(Task& task, const Stop& stop) {
+  // TraceeRegisters set at the exec stop would lose the call's number to the exec's own result.
+  if (task.exec_again && stop.kind == StopKind::kExec) return task.tracee().resume_to_syscall();
+  if (task.exec_again) task.tracee().set_registers(*task.exec_again);
+  if (task.tracee().detach(stop.kind == StopKind::kSignal ? stop.value : 0)) {
+    roster_.dismiss(task.tid);
+  }
+}
+
+bool StopHandler::hand_over(Task& task, Sighting& sighting) {
+  const auto deliver = route_(task);
+  if (!deliver) return false;
+  sighting.resumed = Clock::now();
+  sampler_.record(task, sighting);
+  deliver(roster_.send_off(task));
+  return true;
+}
+
+void StopHandler::resume(Task& task, const Stop& stop) {
+  if (stop.kind == StopKind::kJobStopped) return task.tracee().listen();
+  const int signal = stop.kind == StopKind::kSignal ? stop.value : 0;
+  if (!task.repair.active()) return task.tracee().resume(signal);
+  if (task.repair.deadline()) with_deadline_.insert(task.tid);
+  task.tracee().resume_to_syscall(signal);
+}
+
+void StopHandler::give_up_repairs() {
+  for (const auto& [tid, task] : roster_.tasks()) {
+    task->repair.give_up();
+    with_deadline_.insert(tid);
+  }
+}
+
+std::optional<Clock::time_point> StopHandler::enforce_deadlines(Clock::time_point now) {
+  std::optional<Clock::time_point> next;
+  std::erase_if(with_deadline_, [&](pid_t tid) {
+    Task* task = roster_.find(tid);
+    const auto deadline = task != nullptr ? task->repair.deadline() : std::nullopt;
+    if (!deadline) return true;
+    if (*deadline <= now) {
+      task->repair.enforce_deadline(task->tracee());
+      return true;
+    }
+    next = std::min(next.value_or(*deadline), *deadline);
+    return false;
+  });
+  return next;
+}
+
+}  // namespace hpcsample::tracer

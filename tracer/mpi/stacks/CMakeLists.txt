@@ -1,1 +1,0 @@
-hpcsample_library(stacks USES mpi names session PRIVATE dep::json)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+
+#include "tracer/ptrace/tracee.hpp"
+#include "tracer/repair/transfers.hpp"
+#include "tracer/repair/waits.hpp"
+
+namespace hpcsample::tracer {
+
+/// When a thread went to sleep in a call, as far as looking at it from time to time can tell.
+struct SleepBounds {
+  Clock::time_point earliest;
+  Clock::time_point latest;
+};
+
+/// What is known of the call that a stopped thread is leaving.
+struct SyscallHistory {
+  std::optional<SleepBounds> slept;  ///< Set if it was seen asleep in such a call, and not since.
+  bool woken_early = false;          ///< By a signal or on purpose, rather than found running.
+};
+
+/// Undoes what being traced does to one thread's system calls.
+///
+/// A call that was cut is made again, or finished piece by piece, through the program's own call
+/// instruction and under PTRACE_SYSCALL. Only registers change. A timeout is not rewritten: the
+/// call gets its full length again, and is ended from outside when the first would have expired.
+class SyscallRepair {
+ public:
+  /// Whether a stop with these registers may have cut a call. Cheap.
+  static bool may_be_cut(const TraceeRegisters& registers);
+
+  /// The thread stopped for our interrupt, or for a signal that the program ignores.
+  void on_disturbance(const Caller& caller, const TraceeRegisters& registers,
+                      const SyscallHistory& history);
+  /// A real signal or a job stop: the call ends as it would have without us.
+  void on_real_interruption(Tracee tracee, const TraceeRegisters& registers);
+  void on_syscall_stop(const Caller& caller);
+
+  /// While this holds, resume with resume_to_syscall() and send no sampling interrupt, so that even
+  /// a call that always starts over gets to finish.
+  [[nodiscard]] bool active() const { return phase_ != Phase::kIdle; }
+  /// Whether the program would see a difference if we left now.
+  [[nodiscard]] bool must_finish() const;
+  /// When enforce_deadline() has to be called.
+  [[nodiscard]] std::optional<Clock::time_point> deadline() const;
+  void enforce_deadline(Tracee tracee);
+  /// Ends a transfer with the count that it has reached, which is at least true.
+  void give_up();
+
+ private:
+  enum class Phase : std::uint8_t { kIdle, kArmed, kInSyscall };
+
+  void begin_transfer(const Caller& caller, const SyscallHistory& history);
+  void begin_wait(const Caller& caller, const SyscallHistory& history);
+  void start_clock(const std::optional<Timeout>& timeout, const SyscallHistory& history);
+  void continue_transfer(const Caller& caller, long result);
+  void continue_wait(Tracee tracee, long result);
+  void arm(Tracee tracee, const SystemCall& call);
+  void finish(Tracee tracee, long result);
+  [[nodiscard]] bool expired() const { return expiry_ && Clock::now() >= *expiry_; }
+
+  Phase phase_ = Phase::kIdle;
+  TraceeRegisters cut_;  ///< At the stop that cut the call.
+  std::optional<Remainder> remainder_;
+  long done_ = 0;
+  std::optional<Clock::time_point> expiry_;
+  long expiry_result_ = 0;
+  Nanos stretch_{};  ///< By how much the call's own timeout would now be late.
+  Nanos timeout_{};
+  bool interrupted_for_expiry_ = false;
+  bool given_up_ = false;
+};
+
+}  // namespace hpcsample::tracer

@@ -1,1 +1,0 @@
-hpcsample_library(session USES base arguments proc sampling capture record counters PRIVATE dep::fmt)

@@ -1,0 +1,1 @@
+hpcsample_library(stacks USES mpi names supervisor PRIVATE dep::json)

@@ -1,0 +1,1 @@
+hpcsample_library(supervisor USES base arguments proc engine capture record counters PRIVATE dep::fmt)

@@ -1,0 +1,114 @@
+#include "tracer/supervisor/profiler.hpp"
+
+#include <algorithm>
+
+#include "tracer/arguments/messages.hpp"
+#include "tracer/supervisor/library_start.hpp"
+#include "tracer/supervisor/summary.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+constexpr std::chrono::milliseconds kRoutineInterval{200};
+/// Long enough for each lane to tick once.
+constexpr std::chrono::milliseconds kCatchUpTime{60};
+constexpr std::chrono::microseconds kFirstRepairCheck{100};
+constexpr Nanos kPatienceWithHelper = std::chrono::seconds(10);
+/// Open MPI allows one second between SIGTERM and SIGKILL.
+constexpr Nanos kHurriedPatienceWithHelper = std::chrono::milliseconds(400);
+constexpr std::chrono::seconds kSilentWait{1};
+
+std::vector<output::MetricSpec> timer_metrics(const TimerOptions& timers) {
+  const double hertz = 1 / std::chrono::duration<double>(timers.period).count();
+  std::vector<output::MetricSpec> metrics;
+  if (timers.cpu_time) metrics.push_back({.name = "CPUTIME", .requested_hertz = hertz});
+  if (timers.real_time) metrics.push_back({.name = "REALTIME", .requested_hertz = hertz});
+  return metrics;
+}
+
+}  // namespace
+
+Profiler::Profiler(const RunOptions& options, const std::string& program,
+                   const Inheritance& inheritance, Inbox& inbox,
+                   std::function<void(pid_t, const Stop&)> on_stop)
+    : options_(options),
+      inbox_(inbox),
+      run_{program, options.job_id, options.rank, timer_metrics(options.timers)} {
+  const Notify notify = [&inbox](const std::string& note) { inbox.post_note(note); };
+  Hooks hooks{
+      .begin_process = [this](const auto& info) { return measurement_->begin_process(info); },
+      .notify = notify,
+      .on_stop = std::move(on_stop)};
+  if (!options.counters.empty()) {
+    counters_.emplace(options.counters, run_.metrics.size(), notify);
+    for (output::MetricSpec& metric : counters_->metrics())
+      run_.metrics.push_back(std::move(metric));
+    hooks.watch_thread = [this](pid_t tid, auto space, auto& recorder) -> std::shared_ptr<void> {
+      return counters_->watch(tid, *library_, std::move(space), recorder);
+    };
+  }
+  // Its notes are printed at once, since the main thread is not yet there to be told.
+  library_ = start_library(
+      options.capture, inheritance,
+      [this](const auto& module) { measurement_->add_module(module); }, cli::say);
+  measurement_.emplace(options.record, run_, notify);
+  pool_.emplace(options, *library_, std::move(hooks));
+}
+
+Profiler::~Profiler() = default;
+
+std::string Profiler::status() const {
+  return status_text(measurement_->totals(), Clock::now() - began_);
+}
+
+void Profiler::hurry(Clock::time_point now) {
+  hurried_ = true;
+  if (finished_ || checkpoint_due_) return;
+  pool_->catch_up();
+  checkpoint_due_ = now + kCatchUpTime;
+}
+
+Clock::time_point Profiler::attend(Clock::time_point now) {
+  if (now >= next_routine_) {
+    pool_->break_deadlocks();
+    next_routine_ = now + kRoutineInterval;
+  }
+  if (checkpoint_due_ && now >= *checkpoint_due_) {
+    checkpoint_due_.reset();
+    if (!finished_) measurement_->request_checkpoint();
+  }
+  return checkpoint_due_.value_or(next_routine_);
+}
+
+void Profiler::finish() {
+  if (std::exchange(finished_, true)) return;
+  const Nanos elapsed = Clock::now() - began_;
+  pool_->leave(hurried_ ? kHurriedPatienceWithHelper : kPatienceWithHelper);
+  counters_.reset();
+  const output::RunTotals totals = measurement_->finish(hurried_);
+  inbox_.show_status("");
+  inbox_.tell_notes();
+  if (options_.quiet || totals.processes == 0) return;
+  if (pool_->rate_was_lowered()) cli::say(lowered_rate_text(totals, options_.timers.max_overhead));
+  cli::say(summary_text({run_, totals, measurement_->directory(), elapsed}));
+}
+
+void Profiler::await_repairs(std::optional<Nanos> patience) {
+  const Clock::time_point start = Clock::now();
+  bool explained = false;
+  while (!pool_->has_left()) {
+    const Nanos waited = Clock::now() - start;
+    if (patience && waited > *patience) return;
+    if (waited > kSilentWait && !std::exchange(explained, true)) {
+      cli::say(
+          "the profile is written; staying until a system call that tracing cut is complete\n"
+          "  Ctrl-C leaves now, and the call may then return a short count or wait longer");
+    }
+    const Nanos pause = std::clamp<Nanos>(waited / 4, kFirstRepairCheck, kRoutineInterval);
+    const auto signals = inbox_.wait_until(Clock::now() + pause);
+    // One that came before the explanation was only impatience, or the same one sent twice.
+    if (explained && std::any_of(signals.begin(), signals.end(), asks_to_end)) return;
+  }
+}
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,118 @@
+#include "tracer/supervisor/snapshot.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "tracer/supervisor/attach.hpp"
+#include "tracer/supervisor/library_start.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+/// A thread that gets no CPU in this time is shown without a stack.
+constexpr std::chrono::seconds kPatienceWithThreads{10};
+/// A sleeper whose walk lacks a register is stopped for it a look or two later.
+constexpr std::chrono::milliseconds kTimeForSecondLooks{60};
+
+/// Where the lanes leave what they see, in place of a measurement directory.
+struct Collector {
+  std::mutex mutex;
+  std::condition_variable changed;
+  Snapshot snapshot;
+  std::size_t awaited = 0;
+  std::size_t improvable = 0;
+};
+
+class FirstSample : public output::ThreadRecorder {
+ public:
+  FirstSample(Collector& collector, pid_t process, pid_t thread) : collector_(collector) {
+    const std::lock_guard lock(collector_.mutex);
+    index_ = collector_.snapshot.threads.size();
+    collector_.snapshot.threads.push_back({process, thread, {.end = WalkEnd::kNotUnwound}});
+    ++collector_.awaited;
+  }
+  ~FirstSample() override {
+    const std::lock_guard lock(collector_.mutex);
+    if (!seen_) --collector_.awaited;
+    collector_.changed.notify_one();
+  }
+
+  void add(const output::Sample& sample) override {
+    const std::lock_guard lock(collector_.mutex);
+    ThreadSnapshot& thread = collector_.snapshot.threads[index_];
+    if (seen_ && thread.path.end == WalkEnd::kBase) return;
+    if (!std::exchange(seen_, true)) --collector_.awaited;
+    if (thread.path.end == WalkEnd::kMissingRegister) --collector_.improvable;
+    thread.path = sample.path;
+    thread.waiting_in = sample.waiting_in;
+    if (thread.path.end == WalkEnd::kMissingRegister) ++collector_.improvable;
+    collector_.changed.notify_one();
+  }
+  void add_unsampled(std::span<const output::MetricValue> /*values*/) override {}
+  void add_cost(Nanos /*held*/, Nanos /*covered*/, std::uint64_t /*looks*/) override {}
+  void add_lost(std::uint64_t /*samples*/) override {}
+  void mark_multiplexed(std::size_t /*metric*/) override {}
+  /// Only counters ask for a second handle, and a snapshot has none.
+  std::unique_ptr<output::ThreadRecorder> share() override { return nullptr; }
+
+ private:
+  Collector& collector_;
+  std::size_t index_ = 0;
+  bool seen_ = false;
+};
+
+class FirstSamples : public output::ProcessRecorder {
+ public:
+  FirstSamples(Collector& collector, pid_t process) : collector_(collector), process_(process) {}
+
+  std::unique_ptr<output::ThreadRecorder> begin_thread(const output::ThreadInfo& thread) override {
+    return std::make_unique<FirstSample>(collector_, process_, thread.tid);
+  }
+  void log(const std::string& /*line*/) override {}
+
+ private:
+  Collector& collector_;
+  pid_t process_;
+};
+
+}  // namespace
+
+Snapshot take_snapshot(const std::vector<pid_t>& processes, const CaptureSettings& settings,
+                       const Notify& notify) {
+  const Inheritance inheritance;
+  const RunOptions options{.timers = {.cpu_time = false}, .capture = settings};
+  Collector collector;
+  std::vector<pid_t> seized;
+  {
+    const auto on_module = [&](const fnbounds::ModuleDescription& module) {
+      const std::lock_guard lock(collector.mutex);
+      collector.snapshot.modules.push_back(module);
+    };
+    const auto begin_process = [&](const output::ProcessInfo& process) {
+      return std::make_shared<FirstSamples>(collector, process.pid);
+    };
+    const auto library = start_library(settings, inheritance, on_module, notify);
+    TracingPool pool(options, *library, {begin_process, notify}, Scope::kSnapshot);
+    seized = seize_all(pool, processes, notify);
+    {
+      std::unique_lock lock(collector.mutex);
+      collector.changed.wait_for(lock, kPatienceWithThreads,
+                                 [&] { return collector.awaited == 0; });
+      collector.changed.wait_for(lock, kTimeForSecondLooks,
+                                 [&] { return collector.improvable == 0; });
+    }
+    pool.leave({});
+    const Clock::time_point limit = Clock::now() + kPatienceWithThreads;
+    while (!pool.has_left() && Clock::now() < limit) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  inheritance.restore_mask();
+  std::erase_if(collector.snapshot.threads, [&](const ThreadSnapshot& thread) {
+    return std::find(seized.begin(), seized.end(), thread.process) == seized.end();
+  });
+  return std::move(collector.snapshot);
+}
+
+}  // namespace hpcsample::tracer

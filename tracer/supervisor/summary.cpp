@@ -1,0 +1,108 @@
+#include "tracer/supervisor/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fnbounds/base/text.hpp"
+
+namespace hpcsample::tracer {
+namespace {
+
+constexpr std::size_t kLongestName = 56;
+
+double in_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
+
+double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+std::string counted(std::uint64_t count, const char* one, const char* many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+double achieved_rate(const output::RunTotals& totals) {
+  return ratio(static_cast<double>(totals.looks), in_seconds(totals.covered));
+}
+
+/// Rounded down, so that 100% means every one.
+std::string whole_stacks(const output::RunTotals& totals) {
+  const double share = ratio(static_cast<double>(totals.samples_by_end[raw(WalkEnd::kBase)]),
+                             static_cast<double>(totals.samples));
+  return fmt::format("{:.1f}% whole stacks", std::floor(share * 1000) / 10);
+}
+
+std::string shortened(std::string name) {
+  if (name.size() <= kLongestName) return name;
+  std::size_t length = kLongestName - 3;
+  while ((name[length] & 0xc0) == 0x80) --length;
+  return name.substr(0, length) + "...";
+}
+
+std::optional<double> cpu_seconds(const SummaryFacts& facts) {
+  if (facts.run.metrics.front().name != "CPUTIME" || facts.totals.metric_totals.empty()) return {};
+  return facts.totals.metric_totals.front();
+}
+
+std::string time_line(const SummaryFacts& facts) {
+  std::string line =
+      fmt::format("{}: {:.2f} s", printable(facts.run.program), in_seconds(facts.elapsed));
+  if (facts.run.rank) line += fmt::format(" on rank {}", *facts.run.rank);
+  if (const auto cpu = cpu_seconds(facts)) line += fmt::format(", {:.2f} s of CPU time", *cpu);
+  return line + fmt::format(" in {}, {}\n", counted(facts.totals.processes, "process", "processes"),
+                            counted(facts.totals.threads, "thread", "threads"));
+}
+
+std::string samples_line(const SummaryFacts& facts) {
+  const output::RunTotals& totals = facts.totals;
+  if (totals.samples == 0) return "  no samples: it was over too soon\n";
+  std::string line = "  " + counted(totals.samples, "sample", "samples");
+  const bool timed = facts.run.metrics.front().kind == output::MetricKind::kTime;
+  if (timed) line += fmt::format(" at {:.0f} Hz", achieved_rate(totals));
+  line += ", " + whole_stacks(totals);
+  if (totals.lost > 0) line += fmt::format(", {} lost", totals.lost);
+  // The time of threads that only sleep would make the share look smaller than it is.
+  const double held = in_seconds(totals.held);
+  const double busy = cpu_seconds(facts).value_or(in_seconds(totals.covered) - held);
+  return line + fmt::format(", threads held {:.2f}% of the time\n", 100 * ratio(held, busy + held));
+}
+
+std::string function_lines(const SummaryFacts& facts) {
+  const auto& functions = facts.totals.top_functions;
+  if (functions.empty()) return {};
+  std::size_t width = 0;
+  for (const auto& function : functions) width = std::max(width, shortened(function.name).size());
+  std::string lines =
+      fmt::format("  top functions by {}:\n", printable(facts.run.metrics.front().name));
+  for (const auto& function : functions) {
+    lines += fmt::format("  {:6.1f}%  {:{}}  {}\n",
+                         100 * ratio(function.value, facts.totals.metric_totals.front()),
+                         shortened(function.name), width, printable(base_name(function.module)));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string summary_text(const SummaryFacts& facts) {
+  const std::string directory = printable(shell_quoted(facts.directory));
+  return time_line(facts) + samples_line(facts) + function_lines(facts) +
+         fmt::format("  measurements{}: {}\n  next: hpcsample report {}",
+                     facts.totals.write_failed ? " (incomplete)" : "", directory, directory);
+}
+
+std::string status_text(const output::RunTotals& totals, Nanos elapsed) {
+  return fmt::format("hpcsample: {:.0f} s, {}, {}, {}; Ctrl-C ends", in_seconds(elapsed),
+                     counted(totals.threads, "thread", "threads"),
+                     counted(totals.samples, "sample", "samples"), whole_stacks(totals));
+}
+
+std::string lowered_rate_text(const output::RunTotals& totals, std::optional<double> max_overhead) {
+  return fmt::format(
+      "lowered the sampling rate at times, to {:.0f} Hz overall, {}; times are still "
+      "weighted truly",
+      achieved_rate(totals),
+      max_overhead ? fmt::format("to keep within --max-overhead {:g}%", *max_overhead * 100)
+                   : "so that the program could still run");
+}
+
+}  // namespace hpcsample::tracer
