@@ -40,6 +40,10 @@ hpcsample_dependency(json PACKAGE nlohmann_json HEADER nlohmann/json.hpp MODULE 
   VERSION_IN nlohmann/detail/abi_macros.hpp nlohmann/json.hpp
   VERSION_PATTERN "define NLOHMANN_JSON_VERSION_MAJOR ([0-9]+)[^#]*#define [A-Z_]+MINOR ([0-9]+)"
   AT_LEAST 3.10)
+hpcsample_dependency(asio PACKAGE Boost HEADER boost/asio/io_context.hpp
+  DEBIAN libboost-dev SPACK boost
+  VERSION_IN boost/version.hpp VERSION_PATTERN "define BOOST_LIB_VERSION \"([0-9]+)_([0-9]+)"
+  AT_LEAST 1.74)
 hpcsample_dependency(protozero PACKAGE Protozero HEADER protozero/pbf_writer.hpp
   DEBIAN libprotozero-dev SPACK protozero
   VERSION_IN protozero/version.hpp VERSION_PATTERN "PROTOZERO_VERSION_STRING \"([0-9.]+)")
@@ -53,6 +57,7 @@ if(HPCSAMPLE_LACKS_DEPENDENCY)
   message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu, ./quickstart installs them.")
 endif()
 target_link_libraries(dep::zydis INTERFACE dep::zycore)
+target_compile_definitions(dep::asio INTERFACE BOOST_ASIO_NO_DEPRECATED)
 # From fmt 12.2 on, <fmt/core.h> declares fmt::format only when asked to.
 target_compile_definitions(dep::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 list(JOIN HPCSAMPLE_DEPENDENCIES ", " HPCSAMPLE_BUILT_WITH)

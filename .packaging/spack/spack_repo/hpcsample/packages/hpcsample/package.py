@@ -25,6 +25,7 @@ class Hpcsample(CMakePackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.20:", type="build")
     depends_on("pkgconfig", type="build")
+    depends_on("boost@1.74:", type="build")
     depends_on("nlohmann-json@3.10:", type="build")
     depends_on("protozero", type="build")
     depends_on("elfutils@0.186:")

@@ -1,0 +1,1 @@
+hpcsample_library(events USES base PRIVATE dep::asio Threads::Threads)
