@@ -10,6 +10,7 @@ set(HPCSAMPLE_SANITIZE "" CACHE STRING "Sanitizers for our own code: address,und
 
 include(GNUInstallDirs)
 include(Targets)
+include(Architecture)
 include(Dependencies)
 
 hpcsample_add_subfolders(fnbounds unwind output tracer)

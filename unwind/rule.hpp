@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "fnbounds/base/call_path.hpp"
+#include "unwind/arch/registers.hpp"
 #include "unwind/memory.hpp"
-#include "unwind/x86_registers.hpp"
 
 namespace hpcsample::unwind {
 

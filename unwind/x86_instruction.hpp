@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "unwind/x86_registers.hpp"
+#include "unwind/arch/registers.hpp"
 
 namespace hpcsample::unwind {
 

@@ -1,7 +1,6 @@
 #include "unwind/x86_patterns.hpp"
 
 #include <sys/ucontext.h>
-#include <sys/user.h>
 
 #include "fnbounds/bytes.hpp"
 
@@ -32,13 +31,6 @@ Rule signal_frame_rule() {
 }
 
 }  // namespace
-
-Registers Registers::from_kernel(const user_regs_struct& kernel) {
-  return {{kernel.rax, kernel.rdx, kernel.rcx, kernel.rbx, kernel.rsi, kernel.rdi, kernel.rbp,
-           kernel.rsp, kernel.r8, kernel.r9, kernel.r10, kernel.r11, kernel.r12, kernel.r13,
-           kernel.r14, kernel.r15, kernel.rip},
-          kAllRegisters};
-}
 
 std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return) {
   const std::string_view next = without_endbr(code.after());

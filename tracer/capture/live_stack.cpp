@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "unwind/x86_registers.hpp"
+#include "unwind/arch/registers.hpp"
 
 namespace hpcsample::tracer {
 namespace {

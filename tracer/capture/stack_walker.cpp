@@ -87,10 +87,9 @@ StackWalker::StackWalker(ModuleLibrary& library)
 StackWalker::~StackWalker() = default;
 
 std::unique_ptr<DeferredWalk> StackWalker::walk_stopped(AddressSpace& space, pid_t task,
-                                                        const user_regs_struct& registers,
+                                                        const TraceeRegisters& registers,
                                                         StackHint& hint, CallPath& path) {
-  return state_->walk_live(*space.image_, task, unwind::Registers::from_kernel(registers), true,
-                           hint, path);
+  return state_->walk_live(*space.image_, task, registers.for_unwinding(), true, hint, path);
 }
 
 std::unique_ptr<DeferredWalk> StackWalker::walk_blocked(AddressSpace& space, pid_t task,
@@ -104,19 +103,18 @@ std::unique_ptr<DeferredWalk> StackWalker::walk_blocked(AddressSpace& space, pid
 }
 
 std::unique_ptr<DeferredWalk> StackWalker::walk_copy(AddressSpace& space, pid_t task,
-                                                     const user_regs_struct& registers,
+                                                     const unwind::Registers& registers,
                                                      std::span<const std::byte> stack,
                                                      CallPath& path) {
   State& state = *state_;
-  const auto known = unwind::Registers::from_kernel(registers);
   const std::string_view bytes = as_text(stack);
-  BorrowedStack memory(known.sp(), bytes);
+  BorrowedStack memory(registers.sp(), bytes);
   state.options.last_resort = true;
   state.code.begin(*space.image_, task);
-  if (!state.unwinder.walk(known, memory, state.code, state.options, path).awaits_module) {
+  if (!state.unwinder.walk(registers, memory, state.code, state.options, path).awaits_module) {
     return nullptr;
   }
-  auto frozen = std::make_unique<FrozenWalk>(state.registry, known, state.options);
+  auto frozen = std::make_unique<FrozenWalk>(state.registry, registers, state.options);
   frozen->capture(*space.image_, task, bytes);
   return frozen;
 }
@@ -125,12 +123,11 @@ void StackWalker::begin_copies(AddressSpace& space, pid_t task, const EarlierCod
   state_->code.begin(*space.image_, task, &code);
 }
 
-void StackWalker::walk_next_copy(const user_regs_struct& registers,
+void StackWalker::walk_next_copy(const unwind::Registers& registers,
                                  std::span<const std::byte> stack, CallPath& path) {
-  const auto known = unwind::Registers::from_kernel(registers);
-  BorrowedStack memory(known.sp(), as_text(stack));
+  BorrowedStack memory(registers.sp(), as_text(stack));
   state_->options.last_resort = false;
-  state_->unwinder.walk(known, memory, state_->code, state_->options, path);
+  state_->unwinder.walk(registers, memory, state_->code, state_->options, path);
 }
 
 bool StackWalker::finish(DeferredWalk& walk, bool give_up, CallPath& path) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sys/user.h>
-
 #include <memory>
 #include <span>
 
 #include "fnbounds/base/call_path.hpp"
+#include "tracer/arch/tracee_registers.hpp"
 #include "tracer/capture/address_space.hpp"
 #include "tracer/capture/earlier_code.hpp"
 
@@ -34,7 +33,7 @@ class StackWalker {
 
   /// `task` is in a ptrace stop, and the calling thread is its tracer.
   std::unique_ptr<DeferredWalk> walk_stopped(AddressSpace& space, pid_t task,
-                                             const user_regs_struct& registers, StackHint& hint,
+                                             const TraceeRegisters& registers, StackHint& hint,
                                              CallPath& path);
 
   /// `task` sleeps in the kernel, which tells only its pc and stack pointer. The path ends with
@@ -46,13 +45,13 @@ class StackWalker {
 
   /// `stack` was copied from the stack pointer up, as perf events do; `task` has run on since.
   std::unique_ptr<DeferredWalk> walk_copy(AddressSpace& space, pid_t task,
-                                          const user_regs_struct& registers,
+                                          const unwind::Registers& registers,
                                           std::span<const std::byte> stack, CallPath& path);
 
   /// For copies that have waited a while. Each mapping is checked once for all of them, and a walk
   /// that meets a new module stays partial. `code` has to last until the next walk of another kind.
   void begin_copies(AddressSpace& space, pid_t task, const EarlierCode& code);
-  void walk_next_copy(const user_regs_struct& registers, std::span<const std::byte> stack,
+  void walk_next_copy(const unwind::Registers& registers, std::span<const std::byte> stack,
                       CallPath& path);
 
   /// False while a module is still awaited. With `give_up` it always fills `path`, if need be a

@@ -196,7 +196,7 @@ void Sampler::capture(Task& task, const TraceeRegisters& registers) {
     tapper_.take_off(task, task.probe.schedule().value_or(task.schedule), false);
   Stack& stack = task.fresh_stack();
   stack.deferred =
-      walker_.walk_stopped(*task.process->space, task.tid, registers.user, task.hint, stack.path);
+      walker_.walk_stopped(*task.process->space, task.tid, registers, task.hint, stack.path);
 }
 
 Sighting Sampler::answer(Task& task, const TraceeRegisters& registers) {
@@ -208,8 +208,8 @@ Sighting Sampler::answer(Task& task, const TraceeRegisters& registers) {
   sighting.on_cpu = !interrupt.of_sleeper && sighting.stopped - waited >= interrupt.due;
   sighting.preempted = waited > Nanos::zero();
   sighting.sp = registers.sp();
-  sighting.in_call = registers.call().number >= 0;
-  sighting.yielding = registers.call().number == SYS_sched_yield;
+  sighting.in_call = registers.syscall().number >= 0;
+  sighting.yielding = registers.syscall().number == SYS_sched_yield;
   sighting.crowded_out = std::clamp(waited - (interrupt.sent - interrupt.began), Nanos::zero(),
                                     sighting.stopped - interrupt.sent);
   task.note_schedule(schedule);
@@ -217,7 +217,7 @@ Sighting Sampler::answer(Task& task, const TraceeRegisters& registers) {
   if (interrupt.of_sleeper) {
     task.sleep->disturbed = true;
     task.sleep->turns = schedule.turns;
-    task.sleep->syscall_name = syscall_name(registers.call().number);
+    task.sleep->syscall_name = syscall_name(registers.syscall().number);
   }
   return sighting;
 }

@@ -118,7 +118,7 @@ void Sampler::charge_ended_sleep(Task& task, Nanos awake) {
 
 SyscallHistory Sampler::history(const Task& task, const TraceeRegisters& registers,
                                 bool woken_early) {
-  if (!task.sleep || task.sleep->number == 0 || task.sleep->where.call != registers.call()) {
+  if (!task.sleep || task.sleep->number == 0 || task.sleep->where.call != registers.syscall()) {
     return {};
   }
   const std::optional<TaskStatus> status = read_status(task.tid);

@@ -1,1 +1,1 @@
-hpcsample_library(perf USES base proc PRIVATE Threads::Threads)
+hpcsample_library(perf USES base proc arch PRIVATE Threads::Threads)

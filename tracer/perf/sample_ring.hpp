@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "fnbounds/base/file.hpp"
-#include "tracer/perf/x86_registers.hpp"
+#include "tracer/arch/sampled_registers.hpp"
 #include "tracer/proc/clock.hpp"
 
 namespace hpcsample::tracer {

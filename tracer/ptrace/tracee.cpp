@@ -1,15 +1,11 @@
 #include "tracer/ptrace/tracee.hpp"
 
-#include <sched.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
-
-#include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
 
@@ -33,15 +29,8 @@ bool Tracee::detach(int signal) const {
   return ptrace(PTRACE_DETACH, tid_, nullptr, long{signal}) == 0;
 }
 
-std::optional<TraceeRegisters> Tracee::registers() const {
-  TraceeRegisters registers;
-  if (ptrace(PTRACE_GETREGS, tid_, nullptr, &registers.user) != 0) return std::nullopt;
-  return registers;
-}
-
-void Tracee::set_registers(const TraceeRegisters& registers) const {
-  ptrace(PTRACE_SETREGS, tid_, nullptr, &registers.user);
-}
+std::optional<TraceeRegisters> Tracee::registers() const { return TraceeRegisters::read(tid_); }
+void Tracee::set_registers(const TraceeRegisters& registers) const { registers.write(tid_); }
 
 bool Tracee::would_take_shared_signal() const {
   std::array<siginfo_t, 8> waiting;
@@ -54,15 +43,7 @@ bool Tracee::would_take_shared_signal() const {
   });
 }
 
-bool Tracee::was_vforked() const {
-  const SystemCall call = registers().value_or(TraceeRegisters{}).call();
-  std::uint64_t flags = call.number == SYS_clone ? call.args[0] : 0;
-  if (call.number == kClone3) {
-    const long first_word = ptrace(PTRACE_PEEKDATA, tid_, call.args[0], nullptr);
-    flags = first_word != -1 ? static_cast<std::uint64_t>(first_word) : 0;
-  }
-  return call.number == SYS_vfork || (flags & CLONE_VFORK) != 0;
-}
+bool Tracee::was_vforked() const { return started_by_vfork(tid_); }
 
 pid_t Tracee::former_tid() const {
   unsigned long message = 0;

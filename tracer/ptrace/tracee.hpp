@@ -4,7 +4,8 @@
 
 #include <optional>
 
-#include "tracer/ptrace/x86_64.hpp"
+#include "tracer/arch/syscalls.hpp"
+#include "tracer/arch/tracee_registers.hpp"
 
 namespace hpcsample::tracer {
 

@@ -17,7 +17,7 @@ bool is_interruption(long result) { return result == -EINTR || is_restart_code(r
 
 bool SyscallRepair::may_be_cut(const TraceeRegisters& registers) {
   if (!registers.is_leaving_syscall()) return false;
-  const SystemCall call = registers.call();
+  const SystemCall call = registers.syscall();
   if (registers.result() > 0) return can_be_cut_short(call);
   const WaitKind kind = wait_kind(call);
   return is_interruption(registers.result()) && kind != WaitKind::kExact &&
@@ -38,10 +38,10 @@ void SyscallRepair::on_disturbance(const Caller& caller, const TraceeRegisters& 
 
 void SyscallRepair::begin_transfer(const Caller& caller, const SyscallHistory& history) {
   done_ = cut_.result();
-  remainder_ = remainder_of(cut_.call(), static_cast<std::uint64_t>(done_), caller);
+  remainder_ = remainder_of(cut_.syscall(), static_cast<std::uint64_t>(done_), caller);
   if (!remainder_) return;
-  if (remainder_->call.number != cut_.call().number && caller.has_own_seccomp_filter()) return;
-  const std::optional<Timeout> timeout = timeout_of(cut_.call(), caller);
+  if (remainder_->call.number != cut_.syscall().number && caller.has_own_seccomp_filter()) return;
+  const std::optional<Timeout> timeout = timeout_of(cut_.syscall(), caller);
   if (history.slept && !history.woken_early) {
     const bool timed_out = timeout && Clock::now() >= history.slept->earliest + timeout->length;
     // A wait with no count to judge by has ended by itself, if nothing woke it.
@@ -52,8 +52,8 @@ void SyscallRepair::begin_transfer(const Caller& caller, const SyscallHistory& h
 }
 
 void SyscallRepair::begin_wait(const Caller& caller, const SyscallHistory& history) {
-  start_clock(timeout_of(cut_.call(), caller), history);
-  arm(Tracee(caller.tid), cut_.call());
+  start_clock(timeout_of(cut_.syscall(), caller), history);
+  arm(Tracee(caller.tid), cut_.syscall());
 }
 
 void SyscallRepair::start_clock(const std::optional<Timeout>& timeout,
@@ -80,7 +80,7 @@ void SyscallRepair::on_real_interruption(Tracee tracee, const TraceeRegisters& r
 void SyscallRepair::on_syscall_stop(const Caller& caller) {
   const Tracee tracee(caller.tid);
   if (phase_ == Phase::kArmed) {
-    const bool needs_us = remainder_ || expiry_ || wait_kind(cut_.call()) != WaitKind::kFragile;
+    const bool needs_us = remainder_ || expiry_ || wait_kind(cut_.syscall()) != WaitKind::kFragile;
     phase_ = needs_us ? Phase::kInSyscall : Phase::kIdle;
     interrupted_for_expiry_ = false;
     if (expiry_) stretch_ = Clock::now() + timeout_ - *expiry_;
@@ -103,11 +103,11 @@ void SyscallRepair::continue_transfer(const Caller& caller, long result) {
     done_ = tally == Remainder::Tally::kAdd ? done_ + result : result;
     const bool timed_out = expired();
     // A socket's timeout measures a lack of progress; an event wait's covers the whole call.
-    if (expiry_ && !given_up_ && wait_kind(cut_.call()) == WaitKind::kDescriptor &&
+    if (expiry_ && !given_up_ && wait_kind(cut_.syscall()) == WaitKind::kDescriptor &&
         tally == Remainder::Tally::kAdd && !timed_out) {
       expiry_ = Clock::now() + timeout_;
     }
-    remainder_ = remainder_of(cut_.call(), static_cast<std::uint64_t>(done_), caller);
+    remainder_ = remainder_of(cut_.syscall(), static_cast<std::uint64_t>(done_), caller);
   } else if (!is_interruption(result)) {
     remainder_.reset();
   }
@@ -119,7 +119,7 @@ void SyscallRepair::continue_transfer(const Caller& caller, long result) {
 }
 
 void SyscallRepair::continue_wait(Tracee tracee, long result) {
-  const SystemCall call = cut_.call();
+  const SystemCall call = cut_.syscall();
   if (is_interruption(result) && expiry_) {
     if (expired()) {
       finish(tracee, expiry_result_);
@@ -135,7 +135,7 @@ void SyscallRepair::continue_wait(Tracee tracee, long result) {
 }
 
 void SyscallRepair::arm(Tracee tracee, const SystemCall& call) {
-  tracee.set_registers(cut_.calling(call));
+  tracee.set_registers(cut_.making(call));
   phase_ = Phase::kArmed;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "tracer/arch/syscalls.hpp"
 #include "tracer/proc/new_syscalls.hpp"
 
 namespace hpcsample::tracer {
@@ -54,27 +55,23 @@ bool sends(long number) {
 }  // namespace
 
 WaitKind wait_kind(const SystemCall& call) {
-  switch (call.number) {
+  switch (generic_syscall(call.number)) {
     case SYS_futex:
     case kFutexWait:
     case kFutexWaitv:
-    case SYS_poll:
     case SYS_ppoll:
-    case SYS_select:
     case SYS_pselect6:
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
     case SYS_restart_syscall:
     case SYS_wait4:
     case SYS_waitid:
-    case SYS_pause:
     case SYS_rt_sigsuspend:
     case SYS_msgrcv:
     case SYS_msgsnd:
     case SYS_mq_timedreceive:
     case SYS_mq_timedsend:
       return WaitKind::kExact;
-    case SYS_epoll_wait:
     case SYS_epoll_pwait:
     case kEpollPwait2:
     case SYS_rt_sigtimedwait:
@@ -96,8 +93,7 @@ WaitKind wait_kind(const SystemCall& call) {
 
 std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller) {
   const auto& args = call.args;
-  switch (call.number) {
-    case SYS_epoll_wait:
+  switch (generic_syscall(call.number)) {
     case SYS_epoll_pwait:
       if (static_cast<int>(args[3]) < 0) return std::nullopt;
       return Timeout{std::chrono::milliseconds(static_cast<int>(args[3])), 0};

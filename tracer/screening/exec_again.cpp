@@ -58,8 +58,8 @@ std::optional<TraceeRegisters> plan_exec_again(const Caller& caller,
   }
   const std::uint64_t arguments = raw(at_exec.sp()) + sizeof(std::uint64_t);
   const std::uint64_t environment = arguments + (*count + 1) * sizeof(std::uint64_t);
-  return at_exec.calling({SYS_execve, {path, arguments, environment}},
-                         RuntimeAddr{vdso + instruction});
+  return at_exec.making({SYS_execve, {path, arguments, environment}},
+                        RuntimeAddr{vdso + instruction});
 }
 
 }  // namespace hpcsample::tracer

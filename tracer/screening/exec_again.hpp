@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tracer/ptrace/x86_64.hpp"
+#include "tracer/arch/tracee_registers.hpp"
 #include "tracer/repair/caller.hpp"
 
 namespace hpcsample::tracer {

@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 #include <sys/ptrace.h>
 
+#include "tracer/arch/syscalls.hpp"
 #include "tracer/proc/cpus.hpp"
 #include "tracer/proc/procfs.hpp"
 #include "tracer/ptrace/stop.hpp"
-#include "tracer/ptrace/x86_64.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
 #include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/error.hpp"
+#include "tracer/arch/tracee_registers.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::test {
@@ -44,9 +44,8 @@ bool Stepper::await_stop() {
     pid_ = 0;
     return false;
   }
-  user_regs_struct kernel{};
-  ptrace(PTRACE_GETREGS, pid_, nullptr, &kernel);
-  registers_ = unwind::Registers::from_kernel(kernel);
+  registers_ =
+      tracer::TraceeRegisters::read(pid_).value_or(tracer::TraceeRegisters{}).for_unwinding();
   return true;
 }
 

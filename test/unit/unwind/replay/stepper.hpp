@@ -5,7 +5,7 @@
 #include "test/support/child.hpp"
 #include "tracer/capture/mappings.hpp"
 #include "tracer/capture/process_memory.hpp"
-#include "unwind/x86_registers.hpp"
+#include "unwind/arch/registers.hpp"
 
 namespace hpcsample::test {
 

@@ -1,10 +1,10 @@
-#include "tracer/ptrace/x86_64.hpp"
+#include "tracer/arch/syscalls.hpp"
 
 namespace hpcsample::tracer {
 
 std::string_view syscall_name(long number) {
   switch (number) {
-#include <call_names.inc>
+#include <syscall_names.inc>
     default:
       return number < 0 ? "" : "unknown";
   }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <asm/perf_regs.h>
+#include <sys/user.h>
+
+#include <cstdint>
+#include <string_view>
+
+namespace hpcsample::tracer {
+
+/// What ptrace tells of a stopped thread.
+using KernelRegisters = user_regs_struct;
+
+/// The bytes of the instruction that enters the kernel.
+inline constexpr std::string_view kSyscallInstruction = "\x0f\x05";
+
+/// The registers that a perf sample has to carry for a walk.
+inline constexpr std::uint64_t kSampledRegisterMask =
+    ((1 << (PERF_REG_X86_IP + 1)) - 1) | (0xFF << PERF_REG_X86_R8);
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,66 @@
+#include "tracer/arch/tracee_registers.hpp"
+
+#include <sys/ptrace.h>
+
+namespace hpcsample::tracer {
+
+std::optional<TraceeRegisters> TraceeRegisters::read(pid_t tid) {
+  TraceeRegisters registers;
+  if (ptrace(PTRACE_GETREGS, tid, nullptr, &registers.kernel_) != 0) return std::nullopt;
+  return registers;
+}
+
+void TraceeRegisters::write(pid_t tid) const { ptrace(PTRACE_SETREGS, tid, nullptr, &kernel_); }
+
+RuntimeAddr TraceeRegisters::pc() const { return RuntimeAddr{kernel_.rip}; }
+RuntimeAddr TraceeRegisters::sp() const { return RuntimeAddr{kernel_.rsp}; }
+RuntimeAddr TraceeRegisters::thread_pointer() const { return RuntimeAddr{kernel_.fs_base}; }
+
+bool TraceeRegisters::is_64_bit() const {
+  constexpr unsigned kCodeSegment64 = 0x33;
+  return kernel_.cs == kCodeSegment64;
+}
+
+unwind::Registers TraceeRegisters::for_unwinding() const {
+  const KernelRegisters& from = kernel_;
+  return {{from.rax, from.rdx, from.rcx, from.rbx, from.rsi, from.rdi, from.rbp, from.rsp, from.r8,
+           from.r9, from.r10, from.r11, from.r12, from.r13, from.r14, from.r15, from.rip},
+          unwind::kAllRegisters};
+}
+
+bool TraceeRegisters::is_leaving_syscall() const {
+  // `syscall` leaves its return address in rcx.
+  return syscall().number >= 0 && kernel_.rcx == kernel_.rip;
+}
+
+SystemCall TraceeRegisters::syscall() const {
+  return {static_cast<long>(kernel_.orig_rax),
+          {kernel_.rdi, kernel_.rsi, kernel_.rdx, kernel_.r10, kernel_.r8, kernel_.r9}};
+}
+
+long TraceeRegisters::result() const { return static_cast<long>(kernel_.rax); }
+
+TraceeRegisters TraceeRegisters::returning(long value) const {
+  TraceeRegisters changed = *this;
+  changed.kernel_.rax = static_cast<std::uint64_t>(value);
+  changed.kernel_.orig_rax = ~0ULL;
+  return changed;
+}
+
+TraceeRegisters TraceeRegisters::making(const SystemCall& next, RuntimeAddr instruction) const {
+  TraceeRegisters changed = returning(next.number);
+  changed.kernel_.rip = raw(instruction);
+  changed.kernel_.rdi = next.args[0];
+  changed.kernel_.rsi = next.args[1];
+  changed.kernel_.rdx = next.args[2];
+  changed.kernel_.r10 = next.args[3];
+  changed.kernel_.r8 = next.args[4];
+  changed.kernel_.r9 = next.args[5];
+  return changed;
+}
+
+TraceeRegisters TraceeRegisters::making(const SystemCall& next) const {
+  return making(next, RuntimeAddr{kernel_.rip - kSyscallInstruction.size()});
+}
+
+}  // namespace hpcsample::tracer
