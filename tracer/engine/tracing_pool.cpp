@@ -48,11 +48,11 @@ TracingThread* TracingPool::find_lane(int cpu, const TracingThread& from) {
 }
 
 void TracingPool::seize_command(pid_t pid) {
-  pool().front()->call([pid](Roster& roster) { roster.seize_command(pid); });
+  lanes().front()->call([pid](Roster& roster) { roster.seize_command(pid); });
 }
 
 void TracingPool::seize_tree(pid_t pid) {
-  pool().front()->call([pid](Roster& roster) { roster.seize_tree(pid); },
+  lanes().front()->call([pid](Roster& roster) { roster.seize_tree(pid); },
                        [this] { break_deadlocks(); });
 }
 
