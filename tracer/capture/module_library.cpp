@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "tracer/capture/file_workers.hpp"
 #include "tracer/capture/module_registry.hpp"
 
 namespace hpcsample::tracer {
@@ -13,8 +14,9 @@ std::string default_helper_path() {
 
 ModuleLibrary::ModuleLibrary(const CaptureSettings& settings, OnModule on_module, Notify notify)
     : registry_(
-          std::make_unique<ModuleRegistry>(settings, std::move(on_module), std::move(notify))) {}
+          std::make_unique<ModuleRegistry>(settings, std::move(on_module), std::move(notify))),
+      workers_(FileWorkers::start()) {}
 
-ModuleLibrary::~ModuleLibrary() = default;
+ModuleLibrary::~ModuleLibrary() { workers_->stop(); }
 
 }  // namespace hpcsample::tracer

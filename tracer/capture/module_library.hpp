@@ -13,6 +13,7 @@ namespace hpcsample::tracer {
 /// Where hpcfnbounds is installed, relative to the running program.
 std::string default_helper_path();
 
+class FileWorkers;
 class ModuleRegistry;
 
 /// Every binary met in one run, each analysed once, on a thread of its own. Thread-safe.
@@ -26,11 +27,14 @@ class ModuleLibrary {
   /// Ends and reaps the helper at once, even a hung one.
   ~ModuleLibrary();
 
+  [[nodiscard]] FileWorkers& workers() const { return *workers_; }
+
  private:
   friend class AddressSpace;
   friend class StackWalker;
 
   std::unique_ptr<ModuleRegistry> registry_;
+  std::shared_ptr<FileWorkers> workers_;
 };
 
 }  // namespace hpcsample::tracer

@@ -6,11 +6,16 @@
 namespace hpcsample::tracer {
 namespace {
 
-std::string image_identity(pid_t tid) {
-  return read_file(proc_path(tid, "auxv")).value_or("") + read_executable(tid);
-}
+struct ExecVerdict {
+  Verdict verdict;
+  std::optional<TraceeRegisters> exec_again;
+};
 
 }  // namespace
+
+std::string Roster::image_identity(pid_t tid) {
+  return read_file(proc_path(tid, "auxv")).value_or("") + read_executable(tid);
+}
 
 Task* Roster::find(pid_t tid) const {
   const auto entry = tasks_.find(tid);
@@ -57,22 +62,19 @@ void Roster::stop_recording() {
 }
 
 void Roster::dismiss_all() {
+  requests_.abandon();
   while (!tasks_.empty()) dismiss(tasks_.begin()->first);
   bury();
 }
 
-std::shared_ptr<Process> Roster::describe(pid_t pid, pid_t live_task, pid_t parent,
-                                          Verdict& verdict) {
-  const ProcessFacts facts{pid, read_executable(live_task), read_environment(live_task)};
-  const ProcessPlacement placement =
-      run_.options.place ? run_.options.place(facts) : ProcessPlacement{run_.options.rank};
-  if (run_.scope == Scope::kProfile && placement.traced) {
-    verdict =
-        run_.screening.judge(proc_path(live_task, "exe"), facts.executable, facts.environment);
-  }
-  if (!placement.traced || !verdict.traceable()) return nullptr;
+ProcessPlacement Roster::place(const ProcessFacts& facts) const {
+  return run_.options.place ? run_.options.place(facts) : ProcessPlacement{run_.options.rank};
+}
+
+std::shared_ptr<Process> Roster::describe(const ProcessFacts& facts, pid_t live_task, pid_t parent,
+                                          std::optional<int> rank) {
   return std::make_shared<Process>(
-      output::ProcessInfo{pid, parent, facts.executable, read_arguments(live_task), placement.rank},
+      output::ProcessInfo{facts.pid, parent, facts.executable, read_arguments(live_task), rank},
       run_.library, live_task);
 }
 
@@ -90,7 +92,7 @@ Task* Roster::admit_newborn(pid_t tid) {
       const ProcessFacts facts{status->process, read_executable(tid), read_environment(tid)};
       info = {.executable = facts.executable,
               .arguments = read_arguments(tid),
-              .rank = run_.options.place ? run_.options.place(facts).rank : run_.options.rank};
+              .rank = place(facts).rank};
     }
     info.pid = status->process;
     info.parent = status->parent;
@@ -101,12 +103,12 @@ Task* Roster::admit_newborn(pid_t tid) {
   return &task;
 }
 
-Task& Roster::on_exec(pid_t pid) {
+void Roster::on_exec(pid_t pid, std::function<void(Task&)> screened) {
   consume_exec_stop(pid);
-  return begin_image(pid, Tracee(pid).former_tid(), true);
+  begin_image(pid, Tracee(pid).former_tid(), std::move(screened));
 }
 
-Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
+void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)> screened) {
   Task* const before = find(former_tid);
   // If it was never looked at between fork and exec, that moment is booked to the new program.
   const bool unseen = before != nullptr && before->recorded && !before->account;
@@ -123,30 +125,47 @@ Task& Roster::begin_image(pid_t pid, pid_t former_tid, bool stopped) {
   }
   dismiss(pid);
 
-  Verdict verdict;
-  std::shared_ptr<Process> process = describe(pid, pid, parent, verdict);
-  if (process) {
-    Task& task = enrol(pid, process);
-    task.last_look = began;
-    task.schedule = schedule;
-    begin_recording(task, true);
-    return task;
-  }
-  // Kept as a task without an account until it can be let go.
-  process = std::make_shared<Process>(output::ProcessInfo{.pid = pid}, run_.library, pid);
-  Task& task = enrol(pid, process);
-  run_.registry.release(pid);
-  const std::optional<TraceeRegisters> registers =
-      stopped ? task.tracee().registers() : std::nullopt;
-  if (verdict.reason == Verdict::Reason::kPrivileged && registers) {
-    task.exec_again = plan_exec_again(task.caller(), *registers);
-    verdict.lost_privilege = !task.exec_again;
-  }
+  ProcessFacts facts{pid, read_executable(pid), read_environment(pid)};
+  const ProcessPlacement placement = place(facts);
+  const std::shared_ptr<Process> process = describe(facts, pid, parent, placement.rank);
+  // Until the verdict, it is a task without an account.
+  const Task& enrolled = enrol(pid, process);
+  const auto registers = screened ? enrolled.tracee().registers() : std::nullopt;
+  const auto conclude = [this, pid, began, schedule, wanted = placement.traced,
+                         image = std::weak_ptr(process),
+                         screened = std::move(screened)](const ExecVerdict& found) {
+    Task* task = find(pid);
+    if (task == nullptr || task->process != image.lock()) return;
+    if (wanted && found.verdict.traceable()) {
+      task->last_look = began;
+      task->schedule = schedule;
+      begin_recording(*task, true);
+    } else {
+      task->exec_again = found.exec_again;
+      leave_untraced(*task, found.verdict, screened != nullptr);
+    }
+    if (screened) screened(*task);
+  };
+  if (run_.scope != Scope::kProfile || !placement.traced) return conclude({});
+  auto judge = [screening = run_.screening, facts = std::move(facts), registers] {
+    ExecVerdict found{
+        screening.judge(proc_path(facts.pid, "exe"), facts.executable, facts.environment)};
+    if (found.verdict.reason == Verdict::Reason::kPrivileged && registers) {
+      found.exec_again = plan_exec_again(facts.pid, *registers);
+      found.verdict.lost_privilege = !found.exec_again;
+    }
+    return found;
+  };
+  requests_.ask(process->info.executable, std::move(judge), conclude);
+}
+
+/// It stays a task without an account until it can be let go.
+void Roster::leave_untraced(Task& task, Verdict verdict, bool stopped) {
+  run_.registry.release(task.pid());
   if (verdict.reason == Verdict::Reason::kUnreadable) verdict.lost_privilege = stopped;
   run_.screening.tell_once(verdict, run_.hooks.notify);
   task.unwanted = true;
   if (!stopped) task.tracee().interrupt();
-  return task;
 }
 
 std::optional<Handover> Roster::send_off(Task& task) {
@@ -165,7 +184,7 @@ Task* Roster::receive(Handover traveller) {
   const std::string image = image_identity(error == 0 ? tid : pid);
   const bool same_image = image == traveller.image;
   if (error == 0 && !same_image && task.is_leader() && !read_arguments(tid).empty()) {
-    begin_image(pid, tid, false);
+    begin_image(pid, tid, nullptr);
   } else if (error != 0) {
     // If it has exec'd, the search below finds it under its leader's id.
     if (!same_image && !read_arguments(pid).empty()) task.process->replaced = true;

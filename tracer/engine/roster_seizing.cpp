@@ -16,7 +16,24 @@ bool is_traced_by_us(const TaskStatus& status) {
   return tracer && tracer->process == getpid();
 }
 
+/// A program that is already running with privileges is closed to us, and the refusal says why.
+bool keeps_its_secrets(const Verdict& verdict) {
+  return verdict.reason == Verdict::Reason::kUnreadable ||
+         verdict.reason == Verdict::Reason::kPrivileged;
+}
+
 }  // namespace
+
+Verdict screen_running_process(const Run& run, pid_t pid) {
+  if (run.scope != Scope::kProfile) return {};
+  // A leader that has exited has no program any more.
+  for (const pid_t tid : list_threads(pid)) {
+    const auto status = read_status(tid);
+    if (!status || status->is_dead()) continue;
+    return run.screening.judge(proc_path(tid, "exe"), read_executable(tid), read_environment(tid));
+  }
+  return {};
+}
 
 int Roster::seize(pid_t pid, pid_t tid) {
   seizing_ = pid;
@@ -33,13 +50,15 @@ void Roster::seize_command(pid_t pid) {
   enrol(pid, std::make_shared<Process>(info, run_.library, pid));
 }
 
-void Roster::seize_tree(pid_t pid) {
-  if (const int error = seize_threads(pid)) throw explain_refusal(gather_refusal_facts(pid, error));
+void Roster::seize_tree(pid_t pid, const Verdict& verdict) {
+  if (const int error = seize_threads(pid, &verdict)) {
+    throw explain_refusal(gather_refusal_facts(pid, error));
+  }
   seize_family({pid});
   search_soon({pid});
 }
 
-int Roster::seize_threads(pid_t pid) {
+int Roster::seize_threads(pid_t pid, const Verdict* verdict) {
   if (pid == getpid()) return EPERM;
   std::shared_ptr<Process> process = run_.registry.find(pid);
   if (process && process->replaced) process.reset();
@@ -58,18 +77,19 @@ int Roster::seize_threads(pid_t pid) {
       if (refusal == ESRCH) refusal = EPERM;
       if (status->is_dead() || status->tracer != 0) continue;
       if (!process) {
-        Verdict verdict;
-        process = describe(pid, tid, status->parent, verdict);
-        if (!process) {
-          // One that is already running keeps its secrets, and the refusal says why.
-          if (verdict.reason == Verdict::Reason::kUnreadable ||
-              verdict.reason == Verdict::Reason::kPrivileged) {
-            return EPERM;
-          }
-          run_.screening.tell_once(verdict, run_.hooks.notify);
+        ProcessFacts facts{pid, read_executable(tid), read_environment(tid)};
+        const ProcessPlacement placement = place(facts);
+        if (placement.traced && verdict == nullptr) {
+          screen_then_seize(std::move(facts), tid, status->parent);
+          return EINPROGRESS;
+        }
+        if (placement.traced && keeps_its_secrets(*verdict)) return EPERM;
+        if (!placement.traced || !verdict->traceable()) {
+          if (placement.traced) run_.screening.tell_once(*verdict, run_.hooks.notify);
           run_.registry.release(pid);
           return 0;
         }
+        process = describe(facts, tid, status->parent, placement.rank);
       }
       // Read first, so that all that it does once it is traced is counted.
       const Clock::time_point began = Clock::now();
@@ -88,6 +108,41 @@ int Roster::seize_threads(pid_t pid) {
   return ours ? 0 : refusal;
 }
 
+void Roster::screen_then_seize(ProcessFacts facts, pid_t live_task, pid_t parent) {
+  const pid_t pid = facts.pid;
+  if (!being_screened_.insert(pid).second) return;
+  const std::string path = facts.executable;
+  auto judge = [screening = run_.screening, scope = run_.scope, facts = std::move(facts),
+                live_task] {
+    if (scope != Scope::kProfile) return Verdict{};
+    return screening.judge(proc_path(live_task, "exe"), facts.executable, facts.environment);
+  };
+  auto conclude = [this, pid, live_task, parent,
+                   image = image_identity(live_task)](const Verdict& verdict) {
+    being_screened_.erase(pid);
+    const auto status = recording_ ? read_status(pid) : std::nullopt;
+    const bool same_image = image_identity(live_task) == image;
+    // With another program and another parent, the id may be a stranger's.
+    if (!status || (!same_image && status->parent != parent)) return;
+    if (seize_descendant(pid, same_image ? &verdict : nullptr)) seize_family({pid});
+  };
+  requests_.ask(path, std::move(judge), std::move(conclude));
+}
+
+bool Roster::seize_descendant(pid_t pid, const Verdict* verdict) {
+  const int error = seize_threads(pid, verdict);
+  if (error == EINPROGRESS || run_.registry.was_released(pid)) return false;
+  if (error == 0) {
+    search_soon({pid});
+    return true;
+  }
+  const RefusalFacts facts = gather_refusal_facts(pid, error);
+  if (!facts.target || facts.target->is_dead() || is_traced_by_us(*facts.target)) return false;
+  run_.hooks.notify(explain_refusal(facts).what());
+  run_.registry.release(pid);
+  return true;
+}
+
 void Roster::seize_family(const Search& search) {
   if (run_.scope == Scope::kSnapshot || run_.registry.was_released(search.pid)) return;
   std::vector<pid_t> waiting = search.parent_thread != 0
@@ -97,16 +152,7 @@ void Roster::seize_family(const Search& search) {
     const pid_t pid = waiting.back();
     waiting.pop_back();
     if (pid == getpid() || run_.registry.find(pid) || run_.registry.was_released(pid)) continue;
-    if (const int error = seize_threads(pid)) {
-      const RefusalFacts facts = gather_refusal_facts(pid, error);
-      if (!facts.target || facts.target->is_dead() || is_traced_by_us(*facts.target)) continue;
-      run_.hooks.notify(explain_refusal(facts).what());
-      run_.registry.release(pid);
-    } else if (run_.registry.was_released(pid)) {
-      continue;
-    } else {
-      search_soon({pid});
-    }
+    if (!seize_descendant(pid)) continue;
     for (const pid_t child : list_children(pid)) waiting.push_back(child);
   }
 }

@@ -32,7 +32,10 @@ void StopHandler::handle(const Stop& stop) {
     if (Task* task = roster_.find(stop.tid)) task->counters.reset();
     return Tracee(stop.tid).resume();
   }
-  Task* task = stop.kind == StopKind::kExec ? &roster_.on_exec(stop.tid) : roster_.find(stop.tid);
+  if (stop.kind == StopKind::kExec) {
+    return roster_.on_exec(stop.tid, [this, stop](Task& task) { start_program(task, stop); });
+  }
+  Task* task = roster_.find(stop.tid);
   if (task == nullptr && stop.kind == StopKind::kPaused && may_start_at_once(stop.tid)) {
     Tracee(stop.tid).resume();
     roster_.admit_newborn(stop.tid);
@@ -47,12 +50,15 @@ void StopHandler::handle(const Stop& stop) {
   if (stop.kind == StopKind::kSyscall) {
     task->repair.on_syscall_stop(task->caller());
     resume(*task, stop);
-  } else if (stop.kind == StopKind::kExec) {
-    resume(*task, stop);
-    task->probe.schedule();  // Opens its file now, rather than while a parent waits for its death.
   } else {
     on_pause_or_signal(*task, stop);
   }
+}
+
+void StopHandler::start_program(Task& task, const Stop& exec) {
+  if (task.unwanted) return let_go(task, exec);
+  resume(task, exec);
+  task.probe.schedule();  // Opens its file now, rather than while a parent waits for its death.
 }
 
 /// A child of vfork does nothing but exec, so it cannot lock us out before we have opened its

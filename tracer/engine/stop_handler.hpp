@@ -31,6 +31,7 @@ class StopHandler {
 
  private:
   [[nodiscard]] bool may_start_at_once(pid_t newborn) const;
+  void start_program(Task& task, const Stop& exec);
   void on_death(const Stop& stop);
   void on_pause_or_signal(Task& task, const Stop& stop);
   void protect_syscall(Task& task, const Stop& stop, const TraceeRegisters& registers,

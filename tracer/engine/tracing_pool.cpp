@@ -52,8 +52,9 @@ void TracingPool::seize_command(pid_t pid) {
 }
 
 void TracingPool::seize_tree(pid_t pid) {
-  lanes().front()->call([pid](Roster& roster) { roster.seize_tree(pid); },
-                       [this] { break_deadlocks(); });
+  const Verdict verdict = screen_running_process(run_, pid);
+  lanes().front()->call([&](Roster& roster) { roster.seize_tree(pid, verdict); },
+                        [this] { break_deadlocks(); });
 }
 
 void TracingPool::catch_up() {

@@ -33,7 +33,7 @@ TracingThread::TracingThread(Run& run, FindThread find_lane)
     : run_(run),
       find_lane_(std::move(find_lane)),
       sampler_(run, [this] { post([] {}); }),
-      roster_(run, sampler_),
+      roster_(run, sampler_, [this](std::function<void()> work) { post(std::move(work)); }),
       pace_(run.options.timers, Clock::now()),
       station_(run),
       handler_(run, roster_, sampler_, station_, pace_,
@@ -281,6 +281,7 @@ bool TracingThread::may_go(Clock::time_point now) {
     recording_.set_value();
   }
   if (gave_up_ && now - *gave_up_ > kPatienceAfterGivingUp) return true;
+  if (roster_.awaits_screening() && now - leaving_since_ < kPatienceWithDisk) return false;
   for (const auto& [tid, task] : roster_.tasks()) {
     if (task->process->replaced) continue;
     if (task->repair.must_finish() || task->exec_again) return false;

@@ -1,1 +1,1 @@
-hpcsample_library(screening USES base fnbounds proc ptrace repair)
+hpcsample_library(screening USES base fnbounds proc ptrace capture)

@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "fnbounds/bytes.hpp"
+#include "tracer/capture/process_memory.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
@@ -22,13 +23,6 @@ std::uint64_t auxiliary_value(const std::string& vector, std::uint64_t type) {
   return 0;
 }
 
-std::string read_bytes(const Caller& caller, std::uint64_t address, std::size_t most) {
-  std::string bytes(most, '\0');
-  bytes.resize(caller.memory.read(caller.tid, RuntimeAddr{address},
-                                  std::as_writable_bytes(std::span(bytes))));
-  return bytes;
-}
-
 bool names_running_file(pid_t pid, const std::string& path) {
   // These mean something else to us than to the process.
   if (path.empty() || path.starts_with("/proc/") || path.starts_with("/dev/")) return false;
@@ -42,18 +36,19 @@ bool names_running_file(pid_t pid, const std::string& path) {
 
 }  // namespace
 
-std::optional<TraceeRegisters> plan_exec_again(const Caller& caller,
-                                               const TraceeRegisters& at_exec) {
+std::optional<TraceeRegisters> plan_exec_again(pid_t pid, const TraceeRegisters& at_exec) {
   if (!at_exec.is_64_bit()) return std::nullopt;
-  const std::string vector = read_file(proc_path(caller.pid, "auxv")).value_or("");
+  const std::string vector = read_file(proc_path(pid, "auxv")).value_or("");
   const std::uint64_t path = auxiliary_value(vector, AT_EXECFN);
   const std::uint64_t vdso = auxiliary_value(vector, AT_SYSINFO_EHDR);
-  const auto count = caller.read<std::uint64_t>(raw(at_exec.sp()));
+  const ProcessMemory memory{UniqueFd()};
+  const auto count =
+      fnbounds::load<std::uint64_t>(memory.copy(pid, raw(at_exec.sp()), sizeof(std::uint64_t)));
   if (!count || path == 0 || vdso == 0) return std::nullopt;
-  const std::string bytes = read_bytes(caller, path, PATH_MAX);
-  const std::size_t instruction = read_bytes(caller, vdso, kVdsoBytes).find(kSyscallInstruction);
+  const std::string bytes = memory.copy(pid, path, PATH_MAX);
+  const std::size_t instruction = memory.copy(pid, vdso, kVdsoBytes).find(kSyscallInstruction);
   if (instruction == std::string::npos ||
-      !names_running_file(caller.pid, bytes.substr(0, bytes.find('\0')))) {
+      !names_running_file(pid, bytes.substr(0, bytes.find('\0')))) {
     return std::nullopt;
   }
   const std::uint64_t arguments = raw(at_exec.sp()) + sizeof(std::uint64_t);

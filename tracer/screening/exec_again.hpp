@@ -1,9 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 
 #include "tracer/arch/tracee_registers.hpp"
-#include "tracer/repair/caller.hpp"
 
 namespace hpcsample::tracer {
 
@@ -12,8 +13,7 @@ namespace hpcsample::tracer {
 ///
 /// A set-uid program has already lost its privilege when its exec is reported. Let go with these
 /// registers, it gets it back before its first instruction. Nothing if the same path would not
-/// lead to the same file.
-std::optional<TraceeRegisters> plan_exec_again(const Caller& caller,
-                                               const TraceeRegisters& at_exec);
+/// lead to the same file. It waits for file systems, so it is not for a tracing thread.
+std::optional<TraceeRegisters> plan_exec_again(pid_t pid, const TraceeRegisters& at_exec);
 
 }  // namespace hpcsample::tracer

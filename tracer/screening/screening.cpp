@@ -123,7 +123,7 @@ Screening::Screening(std::vector<std::string> skipped) : skipped_(std::move(skip
 }
 
 Verdict Screening::judge(const std::string& file, const std::string& path,
-                         const std::vector<std::string>& environment) {
+                         const std::vector<std::string>& environment) const {
   const std::string name(base_name(path));
   const auto is_in = [&](const auto& names) {
     return std::find(names.begin(), names.end(), name) != names.end();
@@ -136,7 +136,7 @@ Verdict Screening::judge(const std::string& file, const std::string& path,
   return {reason, name};
 }
 
-Reason Screening::judge_file(const std::string& file) {
+Reason Screening::judge_file(const std::string& file) const {
   struct stat status {};
   if (stat(file.c_str(), &status) != 0) {
     return errno == EACCES ? Reason::kUnreadable : Reason::kNone;
@@ -144,12 +144,13 @@ Reason Screening::judge_file(const std::string& file) {
   const FileIdentity identity{status.st_dev, status.st_ino, status.st_ctim.tv_sec,
                               status.st_ctim.tv_nsec};
   {
-    const std::lock_guard lock(mutex_);
-    if (const auto known = judged_.find(identity); known != judged_.end()) return known->second;
+    const std::lock_guard lock(known_->mutex);
+    const auto earlier = known_->judged.find(identity);
+    if (earlier != known_->judged.end()) return earlier->second;
   }
   const Reason reason = gains_privilege(file, status) ? Reason::kPrivileged : judge_content(file);
-  const std::lock_guard lock(mutex_);
-  return judged_[identity] = reason;
+  const std::lock_guard lock(known_->mutex);
+  return known_->judged[identity] = reason;
 }
 
 bool Screening::gains_privilege(const std::string& file, const struct stat& status) const {
@@ -164,10 +165,10 @@ bool Screening::gains_privilege(const std::string& file, const struct stat& stat
   return statvfs(file.c_str(), &mount) != 0 || (mount.f_flag & ST_NOSUID) == 0;
 }
 
-void Screening::tell_once(const Verdict& verdict, const Notify& notify) {
+void Screening::tell_once(const Verdict& verdict, const Notify& notify) const {
   const std::string message = verdict.message();
-  const std::lock_guard lock(mutex_);
-  if (!message.empty() && told_.insert(message).second) notify(message);
+  const std::lock_guard lock(known_->mutex);
+  if (!message.empty() && known_->told.insert(message).second) notify(message);
 }
 
 }  // namespace hpcsample::tracer

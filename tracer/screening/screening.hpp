@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
@@ -33,26 +34,32 @@ struct Verdict {
 };
 
 /// Picks out the programs that tracing would harm. Each file is read once. Thread-safe.
+/// Copies share what they know, so that a worker that hangs can keep one of its own.
 class Screening {
  public:
   explicit Screening(std::vector<std::string> skipped);
 
   /// `file` is the way to the program's file, and `path` is what the user knows it by.
-  Verdict judge(const std::string& file, const std::string& path,
-                const std::vector<std::string>& environment);
-  void tell_once(const Verdict& verdict, const Notify& notify);
+  /// It waits for the file's file system, so it is not for a tracing thread.
+  [[nodiscard]] Verdict judge(const std::string& file, const std::string& path,
+                              const std::vector<std::string>& environment) const;
+  void tell_once(const Verdict& verdict, const Notify& notify) const;
 
  private:
   using FileIdentity = std::tuple<dev_t, ino_t, time_t, long>;
 
-  Verdict::Reason judge_file(const std::string& file);
+  struct Known {
+    std::mutex mutex;
+    std::map<FileIdentity, Verdict::Reason> judged;
+    std::set<std::string> told;
+  };
+
+  [[nodiscard]] Verdict::Reason judge_file(const std::string& file) const;
   [[nodiscard]] bool gains_privilege(const std::string& file, const struct stat& status) const;
 
-  const std::vector<std::string> skipped_;
+  std::vector<std::string> skipped_;
   bool privilege_at_stake_ = true;
-  std::mutex mutex_;
-  std::map<FileIdentity, Verdict::Reason> judged_;
-  std::set<std::string> told_;
+  std::shared_ptr<Known> known_ = std::make_shared<Known>();
 };
 
 }  // namespace hpcsample::tracer
