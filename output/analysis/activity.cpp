@@ -74,11 +74,11 @@ bool is_mpi_call(std::string_view name) {
   return name.starts_with("MPI_") && name.find("::") == std::string_view::npos;
 }
 
-Activity activity_of_libc_function(std::string_view name) {
+ActivityKind activity_of_libc_function(std::string_view name) {
   name = without_libc_decoration(name);
-  if (has_listed_prefix(kLockPrefixes, name)) return Activity::kLock;
-  if (is_listed(kIoNames, name) || has_listed_prefix(kIoPrefixes, name)) return Activity::kIo;
-  return is_listed(kSleepNames, name) ? Activity::kSleep : Activity::kComputing;
+  if (has_listed_prefix(kLockPrefixes, name)) return ActivityKind::kLock;
+  if (is_listed(kIoNames, name) || has_listed_prefix(kIoPrefixes, name)) return ActivityKind::kIo;
+  return is_listed(kSleepNames, name) ? ActivityKind::kSleep : ActivityKind::kComputing;
 }
 
 }  // namespace
@@ -91,7 +91,8 @@ ActivitySplit& ActivitySplit::operator+=(const ActivitySplit& other) {
 double ActivitySplit::total() const { return std::accumulate(values.begin(), values.end(), 0.0); }
 
 double ActivitySplit::waiting() const {
-  return (*this)[Activity::kMpi] + (*this)[Activity::kOpenMp] + (*this)[Activity::kLock];
+  return (*this)[ActivityKind::kMpi] + (*this)[ActivityKind::kOpenMp] +
+         (*this)[ActivityKind::kLock];
 }
 
 bool is_c_library(std::string_view module) {
@@ -104,31 +105,33 @@ FunctionRole role_of(std::string_view name, std::string_view module, bool holds_
                 name.ends_with("@plt");
   role.idle_loop = is_listed(kIdleLoops, name);
   if (is_mpi_call(name) || has_listed_prefix(kMpiModulePrefixes, module)) {
-    role.activity = Activity::kMpi;
+    role.activity = ActivityKind::kMpi;
   } else if (has_listed_prefix(kOpenMpModulePrefixes, module) ||
              has_listed_prefix(kOpenMpPrefixes, name)) {
-    role.activity = Activity::kOpenMp;
+    role.activity = ActivityKind::kOpenMp;
   } else if (name.starts_with("_gfortran_st_") || name.starts_with("_gfortran_transfer_")) {
-    role.activity = Activity::kIo;
+    role.activity = ActivityKind::kIo;
   } else if (role.system || holds_libc) {
     role.activity = activity_of_libc_function(name);
   }
   return role;
 }
 
-Activity activity_below(Activity caller, const FunctionRole& callee, bool inlined) {
-  if (caller == Activity::kComputing) return callee.activity;
-  if (caller != Activity::kOpenMp) return caller;
+ActivityKind activity_below(ActivityKind caller, const FunctionRole& callee, bool inlined) {
+  if (caller == ActivityKind::kComputing) return callee.activity;
+  if (caller != ActivityKind::kOpenMp) return caller;
   // The OpenMP runtime is the one waiter that calls back into the program.
-  if (callee.activity == Activity::kMpi) return Activity::kMpi;
-  const bool stays_in_runtime = inlined || callee.system || callee.activity != Activity::kComputing;
-  return stays_in_runtime ? Activity::kOpenMp : Activity::kComputing;
+  if (callee.activity == ActivityKind::kMpi) return ActivityKind::kMpi;
+  const bool stays_in_runtime =
+      inlined || callee.system || callee.activity != ActivityKind::kComputing;
+  return stays_in_runtime ? ActivityKind::kOpenMp : ActivityKind::kComputing;
 }
 
-Activity activity_of_system_call(std::string_view call) {
-  if (is_listed(kLockCalls, call)) return Activity::kLock;
-  if (is_listed(kSleepNames, call)) return Activity::kSleep;
-  return is_listed(kIoNames, call) || call == "ioctl" ? Activity::kIo : Activity::kComputing;
+ActivityKind activity_of_system_call(std::string_view call) {
+  if (is_listed(kLockCalls, call)) return ActivityKind::kLock;
+  if (is_listed(kSleepNames, call)) return ActivityKind::kSleep;
+  return is_listed(kIoNames, call) || call == "ioctl" ? ActivityKind::kIo
+                                                      : ActivityKind::kComputing;
 }
 
 }  // namespace hpcsample::report

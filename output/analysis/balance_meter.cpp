@@ -124,7 +124,7 @@ void BalanceMeter::end_process() {
 /// A thread that only coordinates has no part in the work, but an OpenMP thread left idle has.
 bool BalanceMeter::takes_part(const Share& share) const {
   constexpr double kLeastShare = 0.05;
-  return share.split.working() > kLeastShare * most_work_ || share.split[Activity::kOpenMp] > 0;
+  return share.split.working() > kLeastShare * most_work_ || share.split[ActivityKind::kOpenMp] > 0;
 }
 
 }  // namespace hpcsample::report

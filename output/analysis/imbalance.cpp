@@ -73,16 +73,16 @@ std::string describe_wait(const Dataset& data, const Balance& balance, std::size
   const Member& member = balance.longest_waiting();
   const ActivitySplit& split = member.split;
   if (split.waiting() <= kNoticeableGain * split.total()) return {};
-  const Activity activity =
-      std::max({Activity::kMpi, Activity::kOpenMp, Activity::kLock},
-               [&](Activity left, Activity right) { return split[left] < split[right]; });
-  const std::string_view place = activity == Activity::kMpi      ? "in MPI"
-                                 : activity == Activity::kOpenMp ? "in the OpenMP runtime"
-                                                                 : "on locks";
+  const ActivityKind activity =
+      std::max({ActivityKind::kMpi, ActivityKind::kOpenMp, ActivityKind::kLock},
+               [&](ActivityKind left, ActivityKind right) { return split[left] < split[right]; });
+  const std::string_view place = activity == ActivityKind::kMpi      ? "in MPI"
+                                 : activity == ActivityKind::kOpenMp ? "in the OpenMP runtime"
+                                                                     : "on locks";
   std::string text = fmt::format("{} {} waits {} for {} ({} of its total)", noun, member.number,
                                  place, value_text(data.metrics[metric], split[activity]),
                                  percent_text(split[activity], split.total()));
-  if (member.main_wait && activity != Activity::kOpenMp) {
+  if (member.main_wait && activity != ActivityKind::kOpenMp) {
     text += ", most of all in " + short_name(data.names.name(*member.main_wait), kNameInSentence);
   }
   text[0] = static_cast<char>(std::toupper(text[0]));
@@ -148,7 +148,7 @@ std::vector<Spread> telling_spreads(const Dataset& data, const Balance& balance,
   const std::vector<bool> wrappers = find_wrappers(data, balance, metric);
   std::vector<Spread> spreads;
   for (const Spread& spread : balance.spreads) {
-    const Function& function = data.names[spread.function];
+    const NamedFunction& function = data.names[spread.function];
     const bool tells = !wrappers[raw(spread.function)] && !function.role.system &&
                        function.module != TextId::kEmpty;
     if (spread.waiting || tells) spreads.push_back(spread);

@@ -20,7 +20,8 @@ namespace {
 constexpr std::size_t kOverviewThreads = 256;
 constexpr std::size_t kOverviewPoints = 400'000;
 
-bool is_selected(const Selection& selection, const output::Profile& profile, bool is_launcher) {
+bool is_selected(const ProfileSelection& selection, const output::Profile& profile,
+                 bool is_launcher) {
   if (selection.rank && (is_launcher || !selection.rank(profile.rank.value_or(0)))) return false;
   if (selection.thread && !selection.thread(static_cast<int>(profile.thread))) return false;
   return !selection.process || selection.process(profile.pid, profile.program_name);
@@ -72,7 +73,7 @@ std::optional<Dataset> merge_files(const std::vector<std::string>& directories,
   return data;
 }
 
-[[noreturn]] void refuse_selection(const Selection& selection,
+[[noreturn]] void refuse_selection(const ProfileSelection& selection,
                                    const std::vector<ProfileFile>& files) {
   std::uint32_t last_thread = 0;
   for (const ProfileFile& file : files) last_thread = std::max(last_thread, file.thread);
@@ -94,7 +95,7 @@ void check_readable(const Dataset& data) {
 }  // namespace
 
 Dataset load(const std::vector<std::string>& directories, const LoadOptions& options) {
-  const Selection& selection = options.selection;
+  const ProfileSelection& selection = options.selection;
   const std::vector<ProfileFile> all_files = find_profiles(directories);
   std::vector<ProfileFile> files;
   std::copy_if(

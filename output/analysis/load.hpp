@@ -9,7 +9,7 @@
 namespace hpcsample::report {
 
 /// Which data to read. An empty test accepts everything.
-struct Selection {
+struct ProfileSelection {
   std::function<bool(int)> rank;
   std::function<bool(int)> thread;
   std::function<bool(std::uint32_t pid, const std::string& program)> process;
@@ -26,7 +26,7 @@ enum class TraceDetail : std::uint8_t {
 };
 
 struct LoadOptions {
-  Selection selection;
+  ProfileSelection selection;
   TraceDetail traces = TraceDetail::kNone;
   std::function<void(std::size_t done, std::size_t total)> progress;
 };

@@ -45,7 +45,7 @@ std::string command_line(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-Merger::Merger(Dataset& data, output::NameResolver& resolver, const Selection& selection)
+Merger::Merger(Dataset& data, output::NameResolver& resolver, const ProfileSelection& selection)
     : data_(data),
       selection_(selection),
       namer_(resolver, data.names),
@@ -137,7 +137,7 @@ void Merger::set_aside(ThreadSummary thread, const output::Profile& profile,
                        const std::vector<std::size_t>& metrics) {
   // Only the totals of these are shown.
   for (const output::NodeValue& value : profile.values) {
-    thread.splits[metrics[value.metric]][Activity::kComputing] += value.value;
+    thread.splits[metrics[value.metric]][ActivityKind::kComputing] += value.value;
   }
   data_.set_aside.push_back(std::move(thread));
 }

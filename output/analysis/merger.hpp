@@ -5,17 +5,17 @@
 
 #include "output/analysis/balance_meter.hpp"
 #include "output/analysis/dataset.hpp"
-#include "output/analysis/frame_namer.hpp"
 #include "output/analysis/load.hpp"
 #include "output/analysis/placed_profile.hpp"
 #include "output/analysis/profile_files.hpp"
+#include "output/analysis/site_namer.hpp"
 
 namespace hpcsample::report {
 
 /// Adds profiles to a Dataset, one at a time and in the order of find_profiles().
 class Merger {
  public:
-  Merger(Dataset& data, output::NameResolver& resolver, const Selection& selection);
+  Merger(Dataset& data, output::NameResolver& resolver, const ProfileSelection& selection);
 
   /// Reads up to `trace_points` of its trace too. Throws Error, having added no value, if the
   /// profile makes no sense.
@@ -38,8 +38,8 @@ class Merger {
   void drop_empty_paths();
 
   Dataset& data_;
-  const Selection& selection_;
-  FrameNamer namer_;
+  const ProfileSelection& selection_;
+  SiteNamer namer_;
   Placer placer_;
   ShareMeter share_meter_;
   std::vector<BalanceMeter> balances_;  ///< By metric.

@@ -13,7 +13,7 @@ TextId NameTable::add_text(std::string_view bytes) {
   return entry->second;
 }
 
-FunctionId NameTable::add_function(const Function& function) {
+FunctionId NameTable::add_function(const NamedFunction& function) {
   const auto [number, added] = function_ids_.find_or_add(
       pair_key(raw(function.name), raw(function.module)), functions_.size());
   if (added) functions_.push_back(function);
@@ -26,12 +26,12 @@ SiteId NameTable::add_site(FunctionId function, bool inlined, SourceLine source)
 }
 
 SiteId NameTable::add_placeholder(std::string_view name) {
-  Function function{.name = add_text(name)};
-  if (name == kNotSampled) function.role.activity = Activity::kNotSampled;
+  NamedFunction function{.name = add_text(name)};
+  if (name == kNotSampled) function.role.activity = ActivityKind::kNotSampled;
   return add_site(add_function(function), false);
 }
 
-SiteId NameTable::find_or_add(Site site) {
+SiteId NameTable::find_or_add(SourceSite site) {
   const auto [line, is_new_line] =
       line_ids_.find_or_add(pair_key(raw(site.source.file), site.source.line), line_count_);
   if (is_new_line) ++line_count_;

@@ -28,7 +28,7 @@ struct SourceLine {
   friend bool operator==(const SourceLine&, const SourceLine&) = default;
 };
 
-struct Function {
+struct NamedFunction {
   TextId name{};
   TextId module{};  ///< Base name. Empty for a placeholder such as kNotSampled.
   TextId file{};
@@ -36,7 +36,7 @@ struct Function {
 };
 
 /// What a tree's node stands for: a function, maybe at one of its lines.
-struct Site {
+struct SourceSite {
   FunctionId function{};
   SourceLine source;
   bool inlined = false;
@@ -52,14 +52,14 @@ class NameTable {
 
   TextId add_text(std::string_view bytes);
   /// A function is known by its name and module; the first description of it is kept.
-  FunctionId add_function(const Function& function);
+  FunctionId add_function(const NamedFunction& function);
   SiteId add_site(FunctionId function, bool inlined, SourceLine source = {});
   /// A site that is nothing but a name.
   SiteId add_placeholder(std::string_view name);
 
   const std::string& operator[](TextId id) const { return *texts_[raw(id)]; }
-  const Function& operator[](FunctionId id) const { return functions_[raw(id)]; }
-  const Site& operator[](SiteId id) const { return sites_[raw(id)]; }
+  const NamedFunction& operator[](FunctionId id) const { return functions_[raw(id)]; }
+  const SourceSite& operator[](SiteId id) const { return sites_[raw(id)]; }
 
   [[nodiscard]] const std::string& name(FunctionId id) const { return (*this)[(*this)[id].name]; }
   [[nodiscard]] const std::string& name(SiteId id) const { return name((*this)[id].function); }
@@ -71,13 +71,13 @@ class NameTable {
   [[nodiscard]] std::size_t site_count() const { return sites_.size(); }
 
  private:
-  SiteId find_or_add(Site site);
+  SiteId find_or_add(SourceSite site);
 
   std::unordered_map<std::string, TextId> text_ids_;
   std::vector<const std::string*> texts_;  ///< The keys of `text_ids_`.
-  std::vector<Function> functions_;
+  std::vector<NamedFunction> functions_;
   KeyIndex function_ids_;
-  std::vector<Site> sites_;
+  std::vector<SourceSite> sites_;
   KeyIndex site_ids_;
   KeyIndex line_ids_;
   std::uint32_t line_count_ = 0;

@@ -6,7 +6,7 @@
 
 namespace hpcsample::report {
 
-Placer::Placer(FrameNamer& namer, NameTable& names, CallTree& tree, Focus focus)
+Placer::Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus)
     : namer_(namer),
       names_(names),
       tree_(tree),
@@ -72,7 +72,7 @@ void Placer::sort_by_depth() {
 Node Placer::descend(Node parent, SiteId site) {
   const Node node = tree_.child(parent, site);
   if (node == facts_.size()) {
-    const Site& callee = names_[site];
+    const SourceSite& callee = names_[site];
     const NodeFacts caller = facts_[parent];
     facts_.push_back({activity_below(caller.activity, names_[callee.function].role, callee.inlined),
                       caller.in_focus || matches_focus(callee.function)});
@@ -90,8 +90,8 @@ bool Placer::matches_focus(FunctionId function) {
 /// Go, stripped static programs and syscall(2) block in functions whose names tell nothing.
 void Placer::apply_system_calls(const output::Profile& profile) {
   for (const output::NodeWait& wait : profile.waits) {
-    Activity& activity = placed_.activities[wait.node];
-    if (activity == Activity::kComputing) activity = activity_of_system_call(wait.call);
+    ActivityKind& activity = placed_.activities[wait.node];
+    if (activity == ActivityKind::kComputing) activity = activity_of_system_call(wait.call);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "output/analysis/call_tree.hpp"
-#include "output/analysis/frame_namer.hpp"
+#include "output/analysis/site_namer.hpp"
 #include "output/format/profile.hpp"
 
 namespace hpcsample::report {
@@ -15,7 +15,7 @@ struct PlacedProfile {
   std::vector<Node> parents;
   std::vector<SiteRange> sites;
   std::vector<Node> places;  ///< Where a node's values belong; kNoNode if out of focus.
-  std::vector<Activity> activities;
+  std::vector<ActivityKind> activities;
 };
 
 /// Grows the merged tree by the paths of profiles, but adds no values.
@@ -23,14 +23,14 @@ class Placer {
  public:
   using Focus = std::function<bool(const std::string&)>;
 
-  Placer(FrameNamer& namer, NameTable& names, CallTree& tree, Focus focus);
+  Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus);
 
   /// `under_launcher` puts the paths below kLauncherPaths. The result lives until the next call.
   const PlacedProfile& place(const output::Profile& profile, bool under_launcher);
 
  private:
   struct NodeFacts {
-    Activity activity = Activity::kComputing;
+    ActivityKind activity = ActivityKind::kComputing;
     bool in_focus = false;
   };
 
@@ -40,7 +40,7 @@ class Placer {
   bool matches_focus(FunctionId function);
   void apply_system_calls(const output::Profile& profile);
 
-  FrameNamer& namer_;
+  SiteNamer& namer_;
   NameTable& names_;
   CallTree& tree_;
   Focus focus_;

@@ -32,13 +32,13 @@ Reshaped by_name(const CallTree& tree, const NameTable& names) {
 }
 
 Reshaped without_internals(const CallTree& tree, const NameTable& names) {
-  std::vector<Activity> activities(tree.size(), Activity::kComputing);
+  std::vector<ActivityKind> activities(tree.size(), ActivityKind::kComputing);
   return reshape(tree, kRoot, [&](CallTree& result, Node node, Node parent) {
-    const Site& site = names[tree.site(node)];
+    const SourceSite& site = names[tree.site(node)];
     const FunctionRole& role = names[site.function].role;
-    const Activity caller = activities[tree.parent(node)];
+    const ActivityKind caller = activities[tree.parent(node)];
     activities[node] = activity_below(caller, role, site.inlined);
-    const bool in_runtime = caller == Activity::kMpi || caller == Activity::kOpenMp;
+    const bool in_runtime = caller == ActivityKind::kMpi || caller == ActivityKind::kOpenMp;
     const bool internal =
         (in_runtime && activities[node] == caller) || (role.system && site.inlined);
     return internal ? parent : result.child(parent, tree.site(node));

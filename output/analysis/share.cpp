@@ -50,7 +50,7 @@ const Share& ShareMeter::measure(const std::vector<double>& self) {
   share_.clear();
   inclusive_ = self;
   for (Node node = self.size(); node-- > 0;) {
-    const Activity activity = placed_->activities[node];
+    const ActivityKind activity = placed_->activities[node];
     share_.split[activity] += self[node];
     if (node == kRoot || inclusive_[node] == 0) continue;
     const Node parent = placed_->parents[node];

@@ -36,7 +36,7 @@ class Share {
 /// to the call by which the program entered it.
 class ShareMeter {
  public:
-  ShareMeter(const FrameNamer& namer, const NameTable& names) : namer_(namer), names_(names) {}
+  ShareMeter(const SiteNamer& namer, const NameTable& names) : namer_(namer), names_(names) {}
 
   /// `placed` must live while measure() is called.
   void begin_profile(const PlacedProfile& placed);
@@ -52,7 +52,7 @@ class ShareMeter {
     FunctionId function;
   };
 
-  const FrameNamer& namer_;
+  const SiteNamer& namer_;
   const NameTable& names_;
   const PlacedProfile* placed_ = nullptr;
   TreeShape shape_;

@@ -23,7 +23,7 @@ bool hardly_ran(const output::Profile& profile, const PlacedProfile& placed) {
     if (metric == kCpuTime) running += value.value;
     if (metric != kRealTime) continue;
     wall += value.value;
-    if (!has_cpu_time && placed.activities[value.node] == Activity::kComputing) {
+    if (!has_cpu_time && placed.activities[value.node] == ActivityKind::kComputing) {
       running += value.value;
     }
   }
@@ -31,7 +31,7 @@ bool hardly_ran(const output::Profile& profile, const PlacedProfile& placed) {
 }
 
 bool belongs_to_runtime(const output::Profile& profile, const PlacedProfile& placed,
-                        const FrameNamer& namer, const NameTable& names) {
+                        const SiteNamer& namer, const NameTable& names) {
   bool in_program = false;
   bool beyond_libc = false;
   for (std::size_t index = 0; index < profile.nodes.size(); ++index) {
@@ -57,7 +57,7 @@ bool belongs_to_launcher(const output::Profile& profile, bool run_has_ranks) {
 }
 
 bool is_idle_helper(const output::Profile& profile, const PlacedProfile& placed,
-                    const FrameNamer& namer, const NameTable& names) {
+                    const SiteNamer& namer, const NameTable& names) {
   if (profile.thread != 0) {
     return hardly_ran(profile, placed) && belongs_to_runtime(profile, placed, namer, names);
   }

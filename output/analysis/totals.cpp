@@ -60,7 +60,7 @@ std::vector<FunctionTotal> function_totals(const CallTree& tree, const NameTable
   std::vector<std::uint32_t> row_of(names.function_count(), kNoGroup);
   std::vector<std::uint32_t> groups(tree.size(), kNoGroup);
   for (Node node = 1; node < tree.size(); ++node) {
-    const Site& site = names[tree.site(node)];
+    const SourceSite& site = names[tree.site(node)];
     std::uint32_t& row = row_of[raw(site.function)];
     if (row == kNoGroup) {
       row = rows.size();
@@ -80,7 +80,7 @@ std::vector<LineTotal> line_totals(const CallTree& tree, const NameTable& names,
   KeyIndex row_of;
   std::vector<std::uint32_t> groups(tree.size(), kNoGroup);
   for (Node node = 1; node < tree.size(); ++node) {
-    const Site& site = names[tree.site(node)];
+    const SourceSite& site = names[tree.site(node)];
     if (site.source.line == 0) continue;
     const auto [row, added] =
         row_of.find_or_add(pair_key(raw(site.source.file), site.source.line), rows.size());

@@ -20,7 +20,7 @@ enum class View : std::uint8_t {
 };
 
 /// What to show of a Dataset. Each view and format has its own defaults for what is unset.
-struct Request {
+struct ViewRequest {
   std::size_t metric = 0;
   View view = View::kSummary;
   std::optional<std::size_t> depth;

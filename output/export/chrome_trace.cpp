@@ -105,7 +105,7 @@ void write_merged_track(const Dataset& data, const CallTree& tree, std::size_t m
 
 }  // namespace
 
-void write_chrome_trace(const Dataset& data, const Request& request, std::ostream& out) {
+void write_chrome_trace(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   const Reshaped shown = cut_as_requested(data.functions, request);
   JsonWriter json(out);
   json.object([&] {

@@ -24,7 +24,7 @@ std::string text_cell(std::string_view text) {
 
 class CsvTable {
  public:
-  CsvTable(const Dataset& data, const Request& request, std::ostream& out)
+  CsvTable(const Dataset& data, const ViewRequest& request, std::ostream& out)
       : data_(data),
         names_(data.names),
         request_(request),
@@ -61,7 +61,7 @@ class CsvTable {
             : bottom_up(data_.functions, names_, metric_,
                         {request_.depth.value_or(kDefaultCallerDepth), least_});
     for (const OutlineRow& line : rows) {
-      const Site& site = names_[line.site];
+      const SourceSite& site = names_[line.site];
       row({std::to_string(line.depth), name(site.function), module(site.function),
            site.inlined ? "1" : "0", number(line.self),
            line.inclusive == 0 ? "" : number(line.inclusive), text_cell(names_[line.wait])});
@@ -117,7 +117,7 @@ class CsvTable {
 
   const Dataset& data_;
   const NameTable& names_;
-  const Request& request_;
+  const ViewRequest& request_;
   std::size_t metric_;
   double least_;
   std::ostream& out_;
@@ -125,7 +125,7 @@ class CsvTable {
 
 }  // namespace
 
-void write_csv(const Dataset& data, const Request& request, std::ostream& out) {
+void write_csv(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   CsvTable table(data, request, out);
   switch (request.view) {
     case View::kSummary:

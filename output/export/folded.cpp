@@ -34,7 +34,7 @@ void for_each_folded_path(const CallTree& tree, const NameTable& names, std::siz
 
 }  // namespace
 
-void write_folded(const Dataset& data, const Request& request, std::ostream& out) {
+void write_folded(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   const CallTree tree = cut_as_requested(by_name(data.functions, data.names).tree, request).tree;
   WholeUnits units = WholeUnits::microseconds_or_events(data.metrics[request.metric]);
   for_each_folded_path(tree, data.names, request.metric, [&](Node node, const std::string& path) {

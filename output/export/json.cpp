@@ -25,7 +25,7 @@ void write_compared_run(JsonWriter& json, const ComparedRun& run) {
 
 }  // namespace
 
-void write_json(const Dataset& data, const Request& request, std::ostream& out) {
+void write_json(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   const CallTree tree = cut_as_requested(data.functions, request).tree;
   const JsonDocument document(data, request.metric, tree, SIZE_MAX);
   JsonWriter json(out);

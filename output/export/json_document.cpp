@@ -135,7 +135,7 @@ void JsonDocument::write_threads(JsonWriter& json, const std::vector<ThreadSumma
 void JsonDocument::write_functions(JsonWriter& json) const {
   const NameTable& names = data_.names;
   json.key("functions").objects(functions_, [&](const FunctionTotal& total) {
-    const Function& function = names[total.function];
+    const NamedFunction& function = names[total.function];
     json.field("name", names[function.name]).field("module", names[function.module]);
     if (function.file != TextId::kEmpty) json.field("file", names[function.file]);
     write_costs(json, total.costs);
@@ -152,7 +152,7 @@ void JsonDocument::write_tree(JsonWriter& json) const {
   json.key("tree").array([&] {
     for (Node node = 1; node < tree_.size(); ++node) {
       json.object([&] {
-        const Site& site = data_.names[tree_.site(node)];
+        const SourceSite& site = data_.names[tree_.site(node)];
         const Node parent = tree_.parent(node);
         json.field("parent", parent == kRoot ? std::nullopt : std::optional(parent - 1));
         json.field("function", numbers_[raw(site.function)]);

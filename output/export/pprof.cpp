@@ -32,7 +32,7 @@ class PprofEncoder {
  public:
   PprofEncoder(const Dataset& data, std::ostream& out) : data_(data), gzip_(out) { add_string(""); }
 
-  void encode(const Request& request) {
+  void encode(const ViewRequest& request) {
     for (const MetricInfo& metric : data_.metrics) {
       const std::int64_t name = add_string(metric.name);
       const std::int64_t unit = add_string(metric.is_time ? "nanoseconds" : "count");
@@ -87,7 +87,7 @@ class PprofEncoder {
     return id;
   }
 
-  std::uint64_t add_function(const Site& site) {
+  std::uint64_t add_function(const SourceSite& site) {
     const auto [id, added] =
         functions_.find_or_add(pair_key(raw(site.function), raw(site.source.file)), next_function_);
     if (!added) return id;
@@ -165,7 +165,7 @@ class PprofEncoder {
 
 }  // namespace
 
-void write_pprof(const Dataset& data, const Request& request, std::ostream& out) {
+void write_pprof(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   PprofEncoder(data, out).encode(request);
 }
 

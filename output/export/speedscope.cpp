@@ -5,7 +5,7 @@
 
 namespace hpcsample::report {
 
-void write_speedscope(const Dataset& data, const Request& request, std::ostream& out) {
+void write_speedscope(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   const NameTable& names = data.names;
   const MetricInfo& metric = data.metrics[request.metric];
   const CallTree tree = cut_as_requested(data.functions, request).tree;

@@ -28,7 +28,7 @@ class WholeUnits {
   double carry_ = 0;
 };
 
-inline Reshaped cut_as_requested(const CallTree& tree, const Request& request) {
+inline Reshaped cut_as_requested(const CallTree& tree, const ViewRequest& request) {
   return cut(tree, request.metric, request.depth.value_or(SIZE_MAX),
              tree.total(request.metric) * request.min_percent.value_or(0) / 100);
 }

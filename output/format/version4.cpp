@@ -8,7 +8,7 @@
 namespace hpcsample::output {
 namespace {
 
-using Sections = std::array<Extent, layout::kSections>;
+using Sections = std::array<FileRange, layout::kSections>;
 
 /// A file has one root, so a continuation hangs under the first tree's.
 void plan_tree(FilePlan& plan, const Profile& profile, const StoredTrees& earlier,
@@ -77,7 +77,7 @@ Sections read_footer(std::string_view file) {
   const std::size_t body = file.size() - layout::kFooterSize;
   ByteReader in(file.substr(body), "footer");
   Sections sections;
-  for (Extent& section : sections) {
+  for (FileRange& section : sections) {
     const std::uint64_t start = in.u64();
     const std::uint64_t end = in.u64();
     if (start > end || end > body) in.fail("points outside the file");

@@ -16,14 +16,14 @@ class FilePlan {
  public:
   struct Piece {
     std::string bytes;
-    Extent copied;  ///< After the bytes.
+    FileRange copied;  ///< After the bytes.
   };
 
   ByteWriter& out() { return open_; }
   [[nodiscard]] std::uint64_t offset() const { return closed_size_ + open_.size(); }
-  [[nodiscard]] Extent since(std::uint64_t start) const { return {start, offset() - start}; }
+  [[nodiscard]] FileRange since(std::uint64_t start) const { return {start, offset() - start}; }
 
-  void copy(Extent earlier) {
+  void copy(FileRange earlier) {
     if (earlier.size > 0) close_piece(earlier);
   }
 
@@ -33,7 +33,7 @@ class FilePlan {
   }
 
  private:
-  void close_piece(Extent copied) {
+  void close_piece(FileRange copied) {
     closed_size_ = offset() + copied.size;
     pieces_.push_back({open_.take(), copied});
   }

@@ -25,7 +25,7 @@ std::vector<FilePlan::Piece> plan_file(const Profile& profile, const StoredTrees
 
 }  // namespace
 
-bool copy_extent(int from, Extent extent, int to) {
+bool copy_extent(int from, FileRange extent, int to) {
   std::string chunk(std::min<std::uint64_t>(extent.size, 1 << 18), '\0');
   while (extent.size > 0) {
     const std::size_t wanted = std::min<std::uint64_t>(extent.size, chunk.size());

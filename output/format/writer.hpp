@@ -12,20 +12,20 @@ std::string encode_profile(const Profile& profile);
 /// Creates or replaces `path`. Throws Error.
 void write_profile(const std::string& path, const Profile& profile);
 
-struct Extent {
+struct FileRange {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 };
 
 /// Appends a range of one file to another, with little memory. False on failure, with errno set.
-bool copy_extent(int from, Extent extent, int to);
+bool copy_extent(int from, FileRange extent, int to);
 
 /// Where the trees lie in a written profile, so that a later file can take them over from the disk
 /// after they were freed.
 struct StoredTrees {
-  Extent nodes;  ///< Version 2: the epochs.
-  Extent values;
-  Extent index;
+  FileRange nodes;  ///< Version 2: the epochs.
+  FileRange values;
+  FileRange index;
   std::uint32_t root_id = 0;
   std::string waits;  ///< As they stand in the header.
 

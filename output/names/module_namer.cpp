@@ -116,7 +116,7 @@ void ModuleNamer::load_dwarf(ModuleFiles& files) {
   if (files.debug_file() != nullptr) open(files.debug_file()->path);
 }
 
-const Location& ModuleNamer::resolve(LinkAddr address) {
+const SourceLocation& ModuleNamer::resolve(LinkAddr address) {
   const std::lock_guard lock(mutex_);
   if (const auto known = locations_.find(address); known != locations_.end()) return known->second;
   if (!std::exchange(loaded_, true)) {
@@ -129,7 +129,7 @@ const Location& ModuleNamer::resolve(LinkAddr address) {
   return locations_[address] = structure_ ? locate_in_structure(address) : locate(address);
 }
 
-Location ModuleNamer::locate(LinkAddr address) {
+SourceLocation ModuleNamer::locate(LinkAddr address) {
   fnbounds::Function function{.start = address};
   if (functions_) function = functions_->find(address).value_or(function);
   if (function.name.empty()) function = separate_symbols_.find(address).value_or(function);
@@ -137,7 +137,7 @@ Location ModuleNamer::locate(LinkAddr address) {
   if (debug.frames.empty()) debug.frames.emplace_back();
   if (!function.name.empty()) debug.frames.front().function = function.name;
 
-  Location location{.named = !debug.frames.front().function.empty()};
+  SourceLocation location{.named = !debug.frames.front().function.empty()};
   for (fnbounds::DebugFrame& frame : debug.frames) {
     const std::string_view name = !frame.function.empty()
                                       ? name_of(frame.function, debug.main_program)
@@ -148,8 +148,8 @@ Location ModuleNamer::locate(LinkAddr address) {
   return location;
 }
 
-Location ModuleNamer::locate_in_structure(LinkAddr address) {
-  Location location;
+SourceLocation ModuleNamer::locate_in_structure(LinkAddr address) {
+  SourceLocation location;
   for (Structure::Frame& frame : structure_->locate(address)) {
     location.frames.push_back({name_of(intern(std::move(frame.function)), {}),
                                intern(std::move(frame.file)), frame.line});

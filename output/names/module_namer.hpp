@@ -21,7 +21,7 @@ class ModuleNamer final : public ModuleNames {
               std::optional<fnbounds::ModuleDescription> live, NameOptions options, Notify notify);
 
   [[nodiscard]] const std::string& label() const override { return label_; }
-  const Location& resolve(LinkAddr address) override;
+  const SourceLocation& resolve(LinkAddr address) override;
 
  private:
   void load();
@@ -30,8 +30,8 @@ class ModuleNamer final : public ModuleNames {
   void load_dwarf(ModuleFiles& files);
   [[nodiscard]] std::string path_on_disk() const;
 
-  Location locate(LinkAddr address);
-  Location locate_in_structure(LinkAddr address);
+  SourceLocation locate(LinkAddr address);
+  SourceLocation locate_in_structure(LinkAddr address);
   std::string_view name_of(std::string_view symbol, std::string_view main_program);
   std::string_view label_at(LinkAddr address);
   std::string_view intern(std::string text);
@@ -50,7 +50,7 @@ class ModuleNamer final : public ModuleNames {
   fnbounds::Languages languages_;
   std::unique_ptr<fnbounds::DebugInfo> dwarf_;
   std::optional<Structure> structure_;
-  std::unordered_map<LinkAddr, Location> locations_;
+  std::unordered_map<LinkAddr, SourceLocation> locations_;
   std::unordered_map<std::string_view, std::string_view> display_names_;
   std::unordered_set<std::string> texts_;
 };

@@ -21,7 +21,7 @@ struct SourceFrame {
   std::uint32_t line = 0;  ///< Where this frame is: in all but the last, the inlined call's line.
 };
 
-struct Location {
+struct SourceLocation {
   /// Never empty. The real function, then the functions inlined into it, outermost first.
   std::vector<SourceFrame> frames;
   bool named = false;  ///< False if the real function has only a `module+0x...` label.
@@ -34,7 +34,7 @@ class ModuleNames {
   /// Short and for display: `libm.so.6`, `[vdso]`, `[jit]`.
   [[nodiscard]] virtual const std::string& label() const = 0;
   /// Cached; the reference stays valid.
-  virtual const Location& resolve(LinkAddr address) = 0;
+  virtual const SourceLocation& resolve(LinkAddr address) = 0;
 };
 
 struct NameOptions {

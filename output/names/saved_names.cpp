@@ -165,7 +165,7 @@ bool write_dwarf_extract(const fnbounds::ElfFile& file, int from, int to,
                         .sh_addralign = 1});
     names.append(section->name).push_back('\0');
     for (std::uint64_t at = 0; at < size; at += kSlice) {
-      const Extent slice{section->offset + at, std::min(kSlice, size - at)};
+      const FileRange slice{section->offset + at, std::min(kSlice, size - at)};
       if (!go_on() || !copy_extent(from, slice, to)) return false;
     }
   }

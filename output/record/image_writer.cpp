@@ -154,7 +154,7 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
     if (pass != Pass::kFlush) throw;  // At the memory limit, the older tree has to give way.
     file.trace.clear();
   }
-  ThreadSnapshot snapshot = frees ? thread.release() : thread.copy();
+  ProfileSnapshot snapshot = frees ? thread.release() : thread.copy();
   queue_in_order(std::move(snapshot.trace), file.trace, file.trace_begin, file.trace_end);
   if (frees) {
     context_.hot_functions.add(snapshot.tree);

@@ -194,12 +194,13 @@ void ThreadProfile::copy_in_slices(const std::vector<Item>& from, std::vector<It
   }
 }
 
-ThreadSnapshot ThreadProfile::copy() {
+ProfileSnapshot ThreadProfile::copy() {
   const TreeData& tree = tree_.data();
   std::unique_lock lock(mutex_);
-  ThreadSnapshot snapshot{tally_,
-                          {.metrics = tree.metrics, .first_id = tree.first_id, .waits = tree.waits},
-                          take_trace()};
+  ProfileSnapshot snapshot{
+      tally_,
+      {.metrics = tree.metrics, .first_id = tree.first_id, .waits = tree.waits},
+      take_trace()};
   const std::size_t nodes = tree.nodes.size();
   lock.unlock();
   snapshot.tree.nodes.resize(nodes);
@@ -213,7 +214,7 @@ ThreadSnapshot ThreadProfile::copy() {
   return snapshot;
 }
 
-ThreadSnapshot ThreadProfile::release() {
+ProfileSnapshot ThreadProfile::release() {
   const std::lock_guard lock(mutex_);
   run_.count_tree_bytes(-static_cast<std::int64_t>(tree_.bytes()));
   return {tally_, tree_.release(), take_trace()};

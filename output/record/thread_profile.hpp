@@ -32,7 +32,7 @@ struct ThreadTally {
   OngoingWait wait;  ///< The latest. Its call is empty if there was none.
 };
 
-struct ThreadSnapshot {
+struct ProfileSnapshot {
   ThreadTally tally;
   TreeData tree;
   std::vector<TraceEntry> trace;  ///< Since the last snapshot. Names no node that `tree` lacks.
@@ -59,8 +59,8 @@ class ThreadProfile {
   [[nodiscard]] ThreadTally tally() const;
   /// These two are for the writer's thread alone. copy() lets samplers in between slices of the
   /// tree; release() frees the tree here.
-  ThreadSnapshot copy();
-  ThreadSnapshot release();
+  ProfileSnapshot copy();
+  ProfileSnapshot release();
 
  private:
   class Change;

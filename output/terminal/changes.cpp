@@ -108,7 +108,7 @@ class ChangePrinter {
     for (const ChangeRow& row : comparison_.paths) {
       const bool is_own = std::abs(row.self.difference()) >= 0.95 * std::abs(changes[row.node]);
       const bool is_mpi =
-          role_of(comparison_.names[row.name], "", false).activity == Activity::kMpi;
+          role_of(comparison_.names[row.name], "", false).activity == ActivityKind::kMpi;
       if (is_mpi || (!passes_on[row.node] && !is_own && std::abs(changes[row.node]) >= least_)) {
         tells[raw(row.name)] = true;
       }

@@ -34,7 +34,7 @@ std::string describe_run(const Dataset& data, const Overview& overview) {
 
 }  // namespace
 
-Page::Page(const Dataset& dataset, const Request& asked, Screen& target)
+Page::Page(const Dataset& dataset, const ViewRequest& asked, Screen& target)
     : data(dataset),
       request(asked),
       screen(target),
@@ -86,7 +86,7 @@ void print_nothing_measured(const Page& page) {
                                          : "No " + page.metric.name + " was measured.");
 }
 
-void print_report(const Dataset& data, const Request& request, const Style& style,
+void print_report(const Dataset& data, const ViewRequest& request, const Style& style,
                   std::ostream& out) {
   Screen screen(style, out);
   const Page page(data, request, screen);

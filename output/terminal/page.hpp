@@ -13,10 +13,10 @@ namespace hpcsample::report {
 
 /// One report being printed, and the pieces that its views share.
 struct Page {
-  Page(const Dataset& dataset, const Request& asked, Screen& target);
+  Page(const Dataset& dataset, const ViewRequest& asked, Screen& target);
 
   const Dataset& data;
-  const Request& request;
+  const ViewRequest& request;
   Screen& screen;
   const NameTable& names;
   const MetricInfo& metric;

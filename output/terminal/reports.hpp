@@ -10,7 +10,7 @@
 
 namespace hpcsample::report {
 
-void print_report(const Dataset& data, const Request& request, const Style& style,
+void print_report(const Dataset& data, const ViewRequest& request, const Style& style,
                   std::ostream& out);
 
 void print_comparison(const Comparison& comparison, std::optional<double> min_percent,

@@ -80,8 +80,8 @@ void print_activities(const Page& page) {
                                   data.threads.size() > 1 ? ", all threads together" : ""));
   page.screen.paragraph(text, Ink::kPlain, 2);
   if (!wall || !cpu) return;
-  const double computing = split[Activity::kComputing];
-  const double off_cpu = computing - data.split(*cpu)[Activity::kComputing];
+  const double computing = split[ActivityKind::kComputing];
+  const double off_cpu = computing - data.split(*cpu)[ActivityKind::kComputing];
   if (off_cpu > 0.2 * computing && off_cpu > 0.05 * split.total() && off_cpu > 0.05) {
     page.screen.paragraph(
         fmt::format("For {} of the computing time the thread had no CPU: more threads than cores, "
@@ -142,9 +142,9 @@ void print_top_functions(const Page& page, const CallTree& tree) {
     const double self = total.costs[page.request.metric].self;
     if (rows.size() == most || self == 0 || self < page.least(0.1)) break;
     rows.push_back(page.row_for(total));
-    const Activity activity = page.names[total.function].role.activity;
-    if (activity == Activity::kMpi) rows.back().mark = "[with MPI's internals]";
-    if (activity == Activity::kOpenMp) rows.back().mark = "[OpenMP waits]";
+    const ActivityKind activity = page.names[total.function].role.activity;
+    if (activity == ActivityKind::kMpi) rows.back().mark = "[with MPI's internals]";
+    if (activity == ActivityKind::kOpenMp) rows.back().mark = "[OpenMP waits]";
   }
   page.screen.heading("Top functions, by " + page.metric.name);
   page.screen.table({"", "self", "", "total", "function"}, rows);

@@ -39,7 +39,7 @@ void print_limits(const Page& page, const std::vector<OutlineRow>& lines, double
 
 void print_top_down(const Page& page) {
   constexpr double kDefaultPercent = 0.5;
-  const Request& request = page.request;
+  const ViewRequest& request = page.request;
   const CallTree tree = starting_at(page.data.functions, [&](SiteId site) {
                           return !request.focus || request.focus(page.names.name(site));
                         }).tree;

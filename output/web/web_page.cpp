@@ -53,8 +53,8 @@ std::vector<bool> heaviest_nodes(const CallTree& tree, const NameTable& names) {
   return kept;
 }
 
-void write_sources(const Dataset& data, const Request& request, const std::vector<LineTotal>& hot,
-                   JsonWriter& json) {
+void write_sources(const Dataset& data, const ViewRequest& request,
+                   const std::vector<LineTotal>& hot, JsonWriter& json) {
   std::map<TextId, std::set<std::uint32_t>> wanted;
   for (const LineTotal& line : hot) {
     const std::uint32_t first = std::max(line.source.line, kContextLines + 1) - kContextLines;
@@ -93,7 +93,7 @@ void write_timeline(const Dataset& data, const std::vector<Node>& target, JsonWr
 
 }  // namespace
 
-void write_web_page(const Dataset& data, const Request& request, std::ostream& out) {
+void write_web_page(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   Reshaped requested = cut_as_requested(data.functions, request);
   const Reshaped shown =
       keeping(requested.tree, heaviest_nodes(requested.tree, data.names), data.smaller_paths);

@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 7> kViewNames = {"summary", "top-down",  
 
 struct ExportFormat {
   std::string_view name;
-  void (*write)(const report::Dataset&, const report::Request&, std::ostream&);
+  void (*write)(const report::Dataset&, const report::ViewRequest&, std::ostream&);
   report::TraceDetail traces = report::TraceDetail::kNone;
   std::string_view example_file = {};  ///< Set for a format that is of no use on a terminal.
 };
@@ -39,7 +39,7 @@ constexpr std::array<ExportFormat, 7> kExportFormats = {{
     {"chrome-trace", report::write_chrome_trace, report::TraceDetail::kFull},
 }};
 
-cli::Command report_manual(SharedOptions& options, report::Request& request) {
+cli::Command report_manual(SharedOptions& options, report::ViewRequest& request) {
   std::vector<std::string_view> formats = {"text"};
   for (const ExportFormat& format : kExportFormats) formats.push_back(format.name);
   cli::Command command{
@@ -95,7 +95,7 @@ const ExportFormat* find_export_format(const SharedOptions& options) {
 
 int run_report_command(const std::vector<std::string>& arguments) {
   SharedOptions options;
-  report::Request request;
+  report::ViewRequest request;
   const auto directories = cli::parse_arguments(report_manual(options, request), arguments);
   if (!directories) return 0;
   if (directories->empty()) {

@@ -52,7 +52,8 @@ std::function<bool(std::uint32_t, const std::string&)> process_matcher(const std
 
 template <typename Test, typename Make>
 cli::Option selecting(std::string_view name, std::string_view value, std::string_view help,
-                      report::Selection& selection, Test report::Selection::*test, Make make) {
+                      report::ProfileSelection& selection, Test report::ProfileSelection::*test,
+                      Make make) {
   return {name, value, help, [name, &selection, test, make](const std::string& text) {
             if (selection.*test) throw cli::BadValue("to be given once; it can name several");
             selection.*test = make(text);
@@ -62,20 +63,20 @@ cli::Option selecting(std::string_view name, std::string_view value, std::string
 }
 
 void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& table) {
-  using report::Selection;
-  Selection& selection = options.selection;
+  using report::ProfileSelection;
+  ProfileSelection& selection = options.selection;
   table.insert(
       table.end(),
       {{"-m --metric", "NAME", "CPUTIME (the default), REALTIME, or a counter that was measured",
         [&](const std::string& name) { options.metric = name; }},
        selecting("--rank", "LIST", "only these MPI ranks, such as 0,4-7", selection,
-                 &Selection::rank, number_matcher),
+                 &ProfileSelection::rank, number_matcher),
        selecting("--thread", "LIST", "only these threads of each process; 0 is the main thread",
-                 selection, &Selection::thread, number_matcher),
+                 selection, &ProfileSelection::thread, number_matcher),
        selecting("--process", "LIST", "only these processes, by id or by program name", selection,
-                 &Selection::process, process_matcher),
+                 &ProfileSelection::process, process_matcher),
        selecting("--focus", "REGEX", "only call paths through a function whose name matches",
-                 selection, &Selection::focus, name_matcher),
+                 selection, &ProfileSelection::focus, name_matcher),
        {"--all-threads", "", "include idle helper threads and the MPI launcher's own processes",
         [&](const std::string&) { selection.all_threads = true; }}});
 }

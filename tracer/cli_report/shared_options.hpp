@@ -13,7 +13,7 @@ namespace hpcsample::tracer {
 /// What `report` and `diff` both take.
 struct SharedOptions {
   std::string metric;
-  report::Selection selection;
+  report::ProfileSelection selection;
   std::optional<std::size_t> depth;
   std::optional<double> min_percent;
   std::string format;

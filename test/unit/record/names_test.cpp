@@ -70,7 +70,7 @@ class Naming : public testing::Test {
     saver.finish(std::chrono::steady_clock::now() + test::kPatience);
   }
 
-  static std::string text_of(const Location& location) {
+  static std::string text_of(const SourceLocation& location) {
     std::string text;
     for (const SourceFrame& frame : location.frames) {
       text.append(frame.function);
@@ -87,7 +87,7 @@ class Naming : public testing::Test {
     ModuleNames& names = resolver.module(folder_ / "m", entry_);
     std::string longest = text_of(names.resolve(symbol_.address));
     for (std::uint64_t offset = 0; offset < symbol_.size; ++offset) {
-      const Location& location = names.resolve(LinkAddr{raw(symbol_.address) + offset});
+      const SourceLocation& location = names.resolve(LinkAddr{raw(symbol_.address) + offset});
       if (location.named && text_of(location).size() > longest.size()) longest = text_of(location);
     }
     return longest;
@@ -131,7 +131,8 @@ TEST_F(Naming, ClangsDwarfHasNoAddressIndex) {
 TEST_F(Naming, StrippedCodeIsLabelledByItsFunctionsStart) {
   build("", "strip app");
   NameResolver resolver({.debuginfod = false});
-  const Location& location = resolver.module(module_).resolve(LinkAddr{raw(symbol_.address) + 5});
+  const SourceLocation& location =
+      resolver.module(module_).resolve(LinkAddr{raw(symbol_.address) + 5});
   EXPECT_EQ(text_of(location), unnamed());
   EXPECT_FALSE(location.named);
   EXPECT_EQ(resolver.module("", {.path = "/lib/liblzma.so.5.4.1"}).label(), "liblzma.so.5");

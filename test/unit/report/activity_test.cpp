@@ -8,8 +8,8 @@
 namespace hpcsample::report {
 namespace {
 
-Activity activity_of(std::initializer_list<std::pair<const char*, const char*>> path) {
-  Activity activity = Activity::kComputing;
+ActivityKind activity_of(std::initializer_list<std::pair<const char*, const char*>> path) {
+  ActivityKind activity = ActivityKind::kComputing;
   for (const auto& [name, module] : path) {
     activity = activity_below(activity, role_of(name, module, false), false);
   }
@@ -17,25 +17,25 @@ Activity activity_of(std::initializer_list<std::pair<const char*, const char*>> 
 }
 
 TEST(Activity, EverythingBelowAnMpiCallIsMpi) {
-  EXPECT_EQ(activity_of({{"MPI_Recv", "app"}, {"poll", "libc.so.6"}}), Activity::kMpi);
-  EXPECT_EQ(activity_of({{"mpi_recv_", "libmpi_mpifh.so.40"}}), Activity::kMpi);
-  EXPECT_EQ(activity_of({{"mpi_setup", "app"}}), Activity::kComputing);
+  EXPECT_EQ(activity_of({{"MPI_Recv", "app"}, {"poll", "libc.so.6"}}), ActivityKind::kMpi);
+  EXPECT_EQ(activity_of({{"mpi_recv_", "libmpi_mpifh.so.40"}}), ActivityKind::kMpi);
+  EXPECT_EQ(activity_of({{"mpi_setup", "app"}}), ActivityKind::kComputing);
 }
 
 TEST(Activity, AParallelRegionComputesAndItsBarrierWaits) {
   EXPECT_EQ(
       activity_of({{"GOMP_parallel", "libgomp.so.1"}, {"region", "app"}, {"sin", "libm.so.6"}}),
-      Activity::kComputing);
+      ActivityKind::kComputing);
   EXPECT_EQ(activity_of({{"libgomp.so.1+0x1f0", "libgomp.so.1"}, {"syscall", "libc.so.6"}}),
-            Activity::kOpenMp);
+            ActivityKind::kOpenMp);
 }
 
 TEST(Activity, LibcNamesCountOnlyInLibc) {
-  EXPECT_EQ(activity_of({{"__GI___libc_read", "libc.so.6"}}), Activity::kIo);
-  EXPECT_EQ(activity_of({{"___pthread_cond_wait", "libc.so.6"}}), Activity::kLock);
-  EXPECT_EQ(activity_of({{"clock_nanosleep@GLIBC_2.2.5", "libc.so.6"}}), Activity::kSleep);
-  EXPECT_EQ(activity_of({{"select", "app"}}), Activity::kComputing);
-  EXPECT_EQ(role_of("select", "app", true).activity, Activity::kIo);
+  EXPECT_EQ(activity_of({{"__GI___libc_read", "libc.so.6"}}), ActivityKind::kIo);
+  EXPECT_EQ(activity_of({{"___pthread_cond_wait", "libc.so.6"}}), ActivityKind::kLock);
+  EXPECT_EQ(activity_of({{"clock_nanosleep@GLIBC_2.2.5", "libc.so.6"}}), ActivityKind::kSleep);
+  EXPECT_EQ(activity_of({{"select", "app"}}), ActivityKind::kComputing);
+  EXPECT_EQ(role_of("select", "app", true).activity, ActivityKind::kIo);
 }
 
 }  // namespace

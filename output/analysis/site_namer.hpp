@@ -12,16 +12,16 @@
 
 namespace hpcsample::report {
 
-/// Where a node's sites lie in a FrameNamer.
+/// Where a node's sites lie in a SiteNamer.
 struct SiteRange {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
 };
 
 /// Turns the nodes of profiles into sites. It asks the resolver once for each address of a run.
-class FrameNamer {
+class SiteNamer {
  public:
-  FrameNamer(output::NameResolver& resolver, NameTable& names);
+  SiteNamer(output::NameResolver& resolver, NameTable& names);
 
   /// Both must live until the next call.
   void begin_profile(const std::string& directory, const output::Profile& profile);

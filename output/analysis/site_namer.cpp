@@ -1,4 +1,4 @@
-#include "output/analysis/frame_namer.hpp"
+#include "output/analysis/site_namer.hpp"
 
 #include <algorithm>
 
@@ -12,20 +12,20 @@ enum FixedRange : std::uint8_t { kHiddenRange, kPartialRange, kUnknownRange };
 
 }  // namespace
 
-FrameNamer::FrameNamer(output::NameResolver& resolver, NameTable& names)
+SiteNamer::SiteNamer(output::NameResolver& resolver, NameTable& names)
     : resolver_(resolver), names_(names) {
   ranges_ = {{}, add_placeholder(kPartialPaths), add_placeholder("<unknown code>")};
 }
 
-void FrameNamer::begin_profile(const std::string& directory, const output::Profile& profile) {
+void SiteNamer::begin_profile(const std::string& directory, const output::Profile& profile) {
   if (&directory == directory_ && profile.modules == load_map_) return;
   directory_ = &directory;
   load_map_ = profile.modules;
   loaded_.assign(load_map_.size(), nullptr);
 }
 
-void FrameNamer::name(const std::vector<output::ProfileNode>& nodes,
-                      std::vector<SiteRange>& ranges) {
+void SiteNamer::name(const std::vector<output::ProfileNode>& nodes,
+                     std::vector<SiteRange>& ranges) {
   // Each pass's cache misses overlap, where one loop would meet them in turn.
   constexpr std::size_t kAhead = 12;
   ranges.resize(nodes.size());
@@ -43,7 +43,7 @@ void FrameNamer::name(const std::vector<output::ProfileNode>& nodes,
   }
 }
 
-std::uint32_t FrameNamer::range_index(const output::ProfileNode& node) {
+std::uint32_t SiteNamer::range_index(const output::ProfileNode& node) {
   if (node.kind == output::NodeKind::kPartial) return kPartialRange;
   if (node.kind == output::NodeKind::kUnknown) return kUnknownRange;
   if (node.kind != output::NodeKind::kFrame) return kHiddenRange;
@@ -54,13 +54,13 @@ std::uint32_t FrameNamer::range_index(const output::ProfileNode& node) {
   return index;
 }
 
-SiteRange FrameNamer::add_placeholder(std::string_view name) {
+SiteRange SiteNamer::add_placeholder(std::string_view name) {
   sites_.push_back(names_.add_placeholder(name));
   functions_.push_back(names_[sites_.back()].function);
   return {static_cast<std::uint32_t>(sites_.size() - 1), 1};
 }
 
-FrameNamer::Module& FrameNamer::module_at(std::size_t index) {
+SiteNamer::Module& SiteNamer::module_at(std::size_t index) {
   if (loaded_[index] != nullptr) return *loaded_[index];
   output::ModuleNames& found = resolver_.module(*directory_, load_map_[index]);
   Module& module = modules_[&found];
@@ -75,7 +75,7 @@ FrameNamer::Module& FrameNamer::module_at(std::size_t index) {
   return module;
 }
 
-SiteRange FrameNamer::resolve(const Module& module, LinkAddr address) {
+SiteRange SiteNamer::resolve(const Module& module, LinkAddr address) {
   SiteRange range{static_cast<std::uint32_t>(sites_.size()), 0};
   for (const output::SourceFrame& frame : module.names->resolve(address).frames) {
     const SourceLine source =
