@@ -26,6 +26,7 @@ struct AnalysisOptions {
   const ElfFile* debug_file = nullptr;  ///< Its `.debug_frame` serves if the module has none.
 };
 
+/// Throws Error if the file changes meanwhile.
 Analysis analyse(const ElfFile& file, AnalysisOptions options = {});
 
 }  // namespace hpcsample::fnbounds

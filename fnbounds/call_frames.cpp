@@ -90,7 +90,7 @@ void append_fde(std::string& image, const Fde& fde, std::uint64_t cie_offset) {
 /// Where two overlap, the earlier in the file stays, so `.eh_frame` wins over `.debug_frame`.
 std::vector<Fde> disjoint_fdes(const ElfFile& file, std::vector<Fde> fdes) {
   std::erase_if(fdes, [&](const Fde& fde) {
-    return file.bytes_at(LinkAddr{fde.start}).size() < fde.end - fde.start;
+    return file.size_at(LinkAddr{fde.start}) < fde.end - fde.start;
   });
   std::stable_sort(fdes.begin(), fdes.end(),
                    [](const Fde& a, const Fde& b) { return a.start < b.start; });

@@ -16,6 +16,7 @@ namespace hpcsample::fnbounds {
 namespace {
 
 constexpr std::uint64_t kMaxDecompressedBytes = std::uint64_t{1} << 30;
+constexpr std::uint64_t kMaxNoteBytes = 1 << 20;
 
 std::string reading(const std::string& name) { return "read " + printable(name); }
 
@@ -36,19 +37,24 @@ ElfFile ElfFile::from_descriptor(int fd, const std::string& name) {
   struct stat status {};
   if (fstat(fd, &status) != 0) throw Error::from_errno(reading(name), errno);
   if (!S_ISREG(status.st_mode)) throw Error(reading(name), "it is not a regular file");
+  UniqueFd own(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
+  if (!own) throw Error::from_errno(reading(name), errno);
+  auto image = std::make_unique<FileImage>(std::move(own), FileStamp::of(status));
   initialise_libelf();
-  return {elf_begin(fd, ELF_C_READ_MMAP, nullptr), nullptr, name};
+  Elf* elf = elf_begin(image->descriptor(), ELF_C_READ, nullptr);
+  return {elf, std::move(image), name};
 }
 
 ElfFile ElfFile::from_bytes(std::string bytes, const std::string& name) {
   initialise_libelf();
-  auto owned = std::make_unique<std::string>(std::move(bytes));
-  Elf* elf = elf_memory(owned->data(), owned->size());
-  return {elf, std::move(owned), name};
+  auto image = std::make_unique<FileImage>(std::move(bytes));
+  const std::string_view all = image->read(0, UINT64_MAX);
+  Elf* elf = elf_memory(const_cast<char*>(all.data()), all.size());
+  return {elf, std::move(image), name};
 }
 
-ElfFile::ElfFile(Elf* elf, std::unique_ptr<std::string> owned, const std::string& name)
-    : owned_(std::move(owned)), elf_(elf) {
+ElfFile::ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& name)
+    : image_(std::move(image)), elf_(elf) {
   if (elf == nullptr) {
     throw Error(reading(name), std::string("it is not a sound ELF file: ") + elf_errmsg(-1));
   }
@@ -63,10 +69,6 @@ ElfFile::ElfFile(Elf* elf, std::unique_ptr<std::string> owned, const std::string
   if (header.e_type != ET_EXEC && header.e_type != ET_DYN) {
     throw Error(reading(name), "it is neither an executable nor a shared library");
   }
-  std::size_t size = 0;
-  const char* image = elf_rawfile(elf, &size);
-  if (image == nullptr) throw Error(reading(name), elf_errmsg(-1));
-  image_ = {image, size};
   relocatable_ = header.e_type == ET_DYN;
   entry_ = LinkAddr{header.e_entry};
   read_program_headers();
@@ -83,7 +85,7 @@ void ElfFile::read_program_headers() {
     program_headers_.emplace_back(header.p_type, LinkAddr{header.p_vaddr});
     if (header.p_type == PT_NOTE) read_build_id(header.p_offset, header.p_filesz, header.p_vaddr);
     if (header.p_type != PT_LOAD) continue;
-    const std::uint64_t present = slice(image_, header.p_offset, header.p_filesz).size();
+    const std::uint64_t present = image_->present(header.p_offset, header.p_filesz);
     if (present < header.p_filesz) damage_ = "it is truncated: a segment runs past its end";
     if (header.p_vaddr + present < present) continue;
     segments_.push_back({header.p_vaddr, header.p_offset, present, header.p_flags});
@@ -91,7 +93,7 @@ void ElfFile::read_program_headers() {
 }
 
 void ElfFile::read_build_id(std::uint64_t offset, std::uint64_t size, std::uint64_t address) {
-  const std::string_view notes = slice(image_, offset, size);
+  const std::string_view notes = image_->read(offset, std::min(size, kMaxNoteBytes));
   const auto padded = [](std::uint64_t bytes) { return (bytes + 3) & ~std::uint64_t{3}; };
   std::uint64_t at = 0;
   while (const auto note = load<Elf64_Nhdr>(notes, at)) {
@@ -118,8 +120,8 @@ void ElfFile::read_sections(bool expected) {
     const std::uint64_t size = header.sh_type == SHT_NOBITS || i == 0 ? 0 : header.sh_size;
     sections_.push_back({name == nullptr ? "" : name, header.sh_type, header.sh_link,
                          header.sh_flags, header.sh_addr, header.sh_entsize,
-                         slice(image_, header.sh_offset, size), header.sh_offset});
-    if (damage_.empty() && (name == nullptr || sections_.back().bytes.size() < size)) {
+                         image_->present(header.sh_offset, size), header.sh_offset});
+    if (damage_.empty() && (name == nullptr || sections_.back().size < size)) {
       damage_ = "its section headers are corrupt";
     }
   }
@@ -128,21 +130,27 @@ void ElfFile::read_sections(bool expected) {
   }
 }
 
-const Section* ElfFile::section(std::string_view name) const {
-  for (const Section& candidate : sections_) {
+const ElfSection* ElfFile::section(std::string_view name) const {
+  for (const ElfSection& candidate : sections_) {
     if (candidate.name == name) return &candidate;
   }
   return nullptr;
 }
 
+std::string_view ElfFile::bytes(const ElfSection& section) const {
+  return image_->read(section.offset, section.size);
+}
+
 std::string ElfFile::decompressed(std::string_view section_name) const {
-  const Section* found = section(section_name);
+  const ElfSection* found = section(section_name);
   if (found == nullptr) return {};
   const bool gnu_style = section_name.starts_with(".zdebug");
-  if (!gnu_style && (found->flags & SHF_COMPRESSED) == 0) return std::string(found->bytes);
-  const std::uint64_t size =
-      gnu_style ? __builtin_bswap64(load<std::uint64_t>(found->bytes, 4).value_or(0))
-                : load<Elf64_Chdr>(found->bytes).value_or(Elf64_Chdr{}).ch_size;
+  if (!gnu_style && (found->flags & SHF_COMPRESSED) == 0) return std::string(bytes(*found));
+  const std::string_view header =
+      image_->read(found->offset, std::min(found->size, sizeof(Elf64_Chdr)));
+  const std::uint64_t size = gnu_style
+                                 ? __builtin_bswap64(load<std::uint64_t>(header, 4).value_or(0))
+                                 : load<Elf64_Chdr>(header).value_or(Elf64_Chdr{}).ch_size;
   if (size > kMaxDecompressedBytes) return {};
   Elf_Scn* handle = elf_getscn(elf_.get(), found - sections_.data());
   if ((gnu_style ? elf_compress_gnu(handle, 0, 0) : elf_compress(handle, 0, 0)) < 0) return {};
@@ -151,10 +159,18 @@ std::string ElfFile::decompressed(std::string_view section_name) const {
   return {static_cast<const char*>(data->d_buf), data->d_size};
 }
 
-std::string_view ElfFile::bytes_at(LinkAddr address) const {
+std::uint64_t ElfFile::size_at(LinkAddr address) const {
+  for (const Segment& segment : segments_) {
+    if (segment.contains(address)) return segment.size - (raw(address) - segment.address);
+  }
+  return 0;
+}
+
+std::string_view ElfFile::bytes_at(LinkAddr address, std::uint64_t size) const {
   for (const Segment& segment : segments_) {
     if (!segment.contains(address)) continue;
-    return slice(slice(image_, segment.offset, segment.size), raw(address) - segment.address);
+    const std::uint64_t into = raw(address) - segment.address;
+    return image_->read(segment.offset + into, std::min(size, segment.size - into));
   }
   return {};
 }

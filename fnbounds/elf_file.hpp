@@ -7,20 +7,21 @@
 #include <string_view>
 #include <vector>
 
+#include "fnbounds/file_image.hpp"
 #include "fnbounds/segment.hpp"
 
 struct Elf;
 
 namespace hpcsample::fnbounds {
 
-struct Section {
+struct ElfSection {
   std::string_view name;
   std::uint32_t type = 0;
   std::uint32_t link = 0;
   std::uint64_t flags = 0;
   std::uint64_t address = 0;
   std::uint64_t entry_size = 0;
-  std::string_view bytes;    ///< As in the file, cut short where the file is.
+  std::uint64_t size = 0;    ///< In the file, and cut short where the file is.
   std::uint64_t offset = 0;  ///< In the file.
 };
 
@@ -34,7 +35,8 @@ struct Symbol {
 };
 
 /// A 64-bit little-endian executable or shared object. Every view that it hands out lies inside
-/// the file, whatever the headers claim, and lives as long as this object.
+/// the file, whatever the headers claim, and lives as long as this object. It reads only what is
+/// asked for, and holds the file open meanwhile. Not thread-safe.
 class ElfFile {
  public:
   /// These three throw Error. `name` is for messages.
@@ -46,13 +48,16 @@ class ElfFile {
   [[nodiscard]] LinkAddr entry() const { return entry_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
   /// By section index. Empty if the file has no section headers.
-  [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
-  [[nodiscard]] const Section* section(std::string_view name) const;
+  [[nodiscard]] const std::vector<ElfSection>& sections() const { return sections_; }
+  [[nodiscard]] const ElfSection* section(std::string_view name) const;
+  [[nodiscard]] std::string_view bytes(const ElfSection& section) const;
   /// Empty if there is no such section or it cannot be decompressed.
   [[nodiscard]] std::string decompressed(std::string_view section_name) const;
 
-  /// From `address` to the end of its segment.
-  [[nodiscard]] std::string_view bytes_at(LinkAddr address) const;
+  /// How far it is from `address` to the end of its segment.
+  [[nodiscard]] std::uint64_t size_at(LinkAddr address) const;
+  /// Up to `size` bytes from `address`, within its segment.
+  [[nodiscard]] std::string_view bytes_at(LinkAddr address, std::uint64_t size = UINT64_MAX) const;
   /// Where the first program header of this type (PT_DYNAMIC and the like) points.
   [[nodiscard]] std::optional<LinkAddr> program_header(std::uint32_t type) const;
 
@@ -61,6 +66,13 @@ class ElfFile {
   [[nodiscard]] LinkAddr build_id_address() const { return build_id_address_; }
   /// What is wrong with a file that can be read only in part; empty for a sound one.
   [[nodiscard]] const std::string& damage() const { return damage_; }
+
+  /// -1 if it was made from bytes.
+  [[nodiscard]] int descriptor() const { return image_->descriptor(); }
+  /// As it was when the file was opened.
+  [[nodiscard]] const FileStamp& stamp() const { return image_->stamp(); }
+  /// True if it has been written to since, so that nothing read from it can be trusted.
+  [[nodiscard]] bool changed() const { return image_->changed(); }
 
   /// By symbol index, imports included. Found without section headers too.
   [[nodiscard]] std::vector<Symbol> dynamic_symbols() const;
@@ -71,28 +83,27 @@ class ElfFile {
   /// For an image copied out of a process, whose loader added `bias` to the dynamic section.
   void set_applied_bias(LoadBias bias) { applied_bias_ = bias; }
   [[nodiscard]] std::optional<std::uint64_t> dynamic_value(std::int64_t tag) const;
-  /// From where a dynamic entry points to the end of that segment.
-  [[nodiscard]] std::string_view dynamic_bytes(std::int64_t tag) const;
+  /// Up to `size` bytes from where a dynamic entry points, within that segment.
+  [[nodiscard]] std::string_view dynamic_bytes(std::int64_t tag, std::uint64_t size) const;
 
  private:
   struct CloseElf {
     void operator()(Elf* elf) const;
   };
 
-  ElfFile(Elf* elf, std::unique_ptr<std::string> owned, const std::string& name);
+  ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& name);
   void read_program_headers();
   void read_build_id(std::uint64_t offset, std::uint64_t size, std::uint64_t address);
   void read_sections(bool expected);
   [[nodiscard]] std::vector<Symbol> symbols_in_section(std::uint32_t type) const;
 
-  std::unique_ptr<std::string> owned_;
+  std::unique_ptr<FileImage> image_;
   std::unique_ptr<Elf, CloseElf> elf_;
-  std::string_view image_;
   bool relocatable_ = false;
   LinkAddr entry_{};
   std::vector<Segment> segments_;
   std::vector<std::pair<std::uint32_t, LinkAddr>> program_headers_;
-  std::vector<Section> sections_;
+  std::vector<ElfSection> sections_;
   std::string_view build_id_;
   LinkAddr build_id_address_{};
   LoadBias applied_bias_;

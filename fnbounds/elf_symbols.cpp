@@ -10,6 +10,10 @@
 namespace hpcsample::fnbounds {
 namespace {
 
+/// Neither table states its size, and what follows them may be all of a library's code or data.
+constexpr std::uint64_t kMaxDynamicBytes = 64 << 10;
+constexpr std::uint64_t kMaxHashBytes = 16 << 20;
+
 std::vector<Symbol> parse_symbols(std::string_view table, std::string_view strings) {
   std::vector<Symbol> symbols;
   symbols.reserve(table.size() / sizeof(Elf64_Sym));
@@ -42,7 +46,8 @@ std::uint64_t count_hashed_symbols(std::string_view table) {
 
 std::optional<std::uint64_t> ElfFile::dynamic_value(std::int64_t tag) const {
   const auto address = program_header(PT_DYNAMIC);
-  const std::string_view entries = address ? bytes_at(*address) : std::string_view{};
+  const std::string_view entries =
+      address ? bytes_at(*address, kMaxDynamicBytes) : std::string_view{};
   for (std::uint64_t at = 0;; at += sizeof(Elf64_Dyn)) {
     const auto entry = load<Elf64_Dyn>(entries, at);
     if (!entry || entry->d_tag == DT_NULL) return std::nullopt;
@@ -50,17 +55,17 @@ std::optional<std::uint64_t> ElfFile::dynamic_value(std::int64_t tag) const {
   }
 }
 
-std::string_view ElfFile::dynamic_bytes(std::int64_t tag) const {
+std::string_view ElfFile::dynamic_bytes(std::int64_t tag, std::uint64_t size) const {
   const auto value = dynamic_value(tag);
   if (!value) return {};
-  const std::string_view bytes = bytes_at(LinkAddr{*value});
-  return bytes.empty() ? bytes_at(applied_bias_.to_link(RuntimeAddr{*value})) : bytes;
+  const bool as_linked = size_at(LinkAddr{*value}) > 0;
+  return bytes_at(as_linked ? LinkAddr{*value} : applied_bias_.to_link(RuntimeAddr{*value}), size);
 }
 
 std::vector<Symbol> ElfFile::symbols_in_section(std::uint32_t type) const {
-  for (const Section& table : sections_) {
+  for (const ElfSection& table : sections_) {
     if (table.type == type && table.link < sections_.size()) {
-      return parse_symbols(table.bytes, sections_[table.link].bytes);
+      return parse_symbols(bytes(table), bytes(sections_[table.link]));
     }
   }
   return {};
@@ -71,10 +76,11 @@ std::vector<Symbol> ElfFile::static_symbols() const { return symbols_in_section(
 std::vector<Symbol> ElfFile::dynamic_symbols() const {
   std::vector<Symbol> symbols = symbols_in_section(SHT_DYNSYM);
   if (!symbols.empty()) return symbols;
-  const auto chains = load<std::uint32_t>(dynamic_bytes(DT_HASH), 4);
-  const std::uint64_t count = chains ? *chains : count_hashed_symbols(dynamic_bytes(DT_GNU_HASH));
-  return parse_symbols(slice(dynamic_bytes(DT_SYMTAB), 0, count * sizeof(Elf64_Sym)),
-                       dynamic_bytes(DT_STRTAB));
+  const auto chains = load<std::uint32_t>(dynamic_bytes(DT_HASH, 8), 4);
+  const std::uint64_t count =
+      chains ? *chains : count_hashed_symbols(dynamic_bytes(DT_GNU_HASH, kMaxHashBytes));
+  return parse_symbols(dynamic_bytes(DT_SYMTAB, count * sizeof(Elf64_Sym)),
+                       dynamic_bytes(DT_STRTAB, dynamic_value(DT_STRSZ).value_or(UINT64_MAX)));
 }
 
 std::optional<Symbol> ElfFile::find_symbol(std::string_view name) const {

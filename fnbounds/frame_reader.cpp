@@ -132,7 +132,7 @@ std::optional<Fde> parse_fde(PointerCursor cursor, const Cie& cie) {
 std::optional<LinkAddr> eh_frame_from_header(const ElfFile& file) {
   const auto header = file.program_header(PT_GNU_EH_FRAME);
   if (!header) return std::nullopt;
-  PointerCursor cursor(file.bytes_at(*header), raw(*header));
+  PointerCursor cursor(file.bytes_at(*header, 32), raw(*header));
   cursor.skip(1);
   const auto encoding = static_cast<std::uint8_t>(cursor.fixed<std::uint8_t>());
   cursor.skip(2);
@@ -150,8 +150,8 @@ std::string debug_frame_of(const ElfFile& file) {
 
 FrameReader::FrameReader(const ElfFile& file, const ElfFile* debug_file)
     : debug_frame_(debug_frame_of(file)) {
-  if (const Section* section = file.section(".eh_frame")) {
-    read_section(section->bytes, section->address, true);
+  if (const ElfSection* section = file.section(".eh_frame")) {
+    read_section(file.bytes(*section), section->address, true);
   }
   if (const auto address = eh_frame_from_header(file); address && fdes_.empty()) {
     read_section(file.bytes_at(*address), raw(*address), true);

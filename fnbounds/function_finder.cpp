@@ -15,20 +15,20 @@ namespace hpcsample::fnbounds {
 namespace {
 
 /// The executable sections, or without section headers the executable segments. Ascending.
-std::vector<Code> executable_code(const ElfFile& file) {
-  std::vector<Code> code;
-  for (const Section& section : file.sections()) {
+std::vector<AddressRange> executable_code(const ElfFile& file) {
+  std::vector<AddressRange> code;
+  for (const ElfSection& section : file.sections()) {
     if ((section.flags & SHF_EXECINSTR) == 0) continue;
-    const auto bytes = slice(file.bytes_at(LinkAddr{section.address}), 0, section.bytes.size());
-    if (!bytes.empty()) code.push_back({section.address, bytes});
+    const std::uint64_t size = std::min(section.size, file.size_at(LinkAddr{section.address}));
+    if (size > 0) code.push_back({section.address, section.address + size});
   }
   const bool has_sections = !code.empty();
   for (const Segment& segment : file.segments()) {
     if (has_sections || !segment.executable()) continue;
-    code.push_back({segment.address, file.bytes_at(LinkAddr{segment.address})});
+    code.push_back({segment.address, segment.address + segment.size});
   }
   std::sort(code.begin(), code.end(),
-            [](const Code& a, const Code& b) { return a.address < b.address; });
+            [](const AddressRange& a, const AddressRange& b) { return a.start < b.start; });
   return code;
 }
 
@@ -46,9 +46,9 @@ class FunctionFinder {
     const auto targets = slot_targets();
     std::vector<Function> stubs;
     for (const std::string_view name : {".plt", ".plt.sec", ".plt.got", ".iplt"}) {
-      const Section* section = file_.section(name);
+      const ElfSection* section = file_.section(name);
       if (section == nullptr) continue;
-      for (const Stub& stub : split_stubs({section->address, section->bytes})) {
+      for (const Stub& stub : split_stubs({section->address, file_.bytes(*section)})) {
         const auto target = targets.find(stub.slot);
         stubs.push_back({LinkAddr{stub.range.start}, LinkAddr{stub.range.end},
                          target == targets.end() ? name : suffixed(target->second, "@plt"),
@@ -64,7 +64,7 @@ class FunctionFinder {
     std::vector<Function> sized;
     for (const Symbol& symbol : symbols_) {
       if (symbol.size == 0 || (!sized.empty() && sized.back().start == symbol.address)) continue;
-      const std::uint64_t size = std::min(symbol.size, file_.bytes_at(symbol.address).size());
+      const std::uint64_t size = std::min(symbol.size, file_.size_at(symbol.address));
       sized.push_back({symbol.address, LinkAddr{raw(symbol.address) + size},
                        name_at(raw(symbol.address)), Origin::kSymbol});
     }
@@ -86,13 +86,13 @@ class FunctionFinder {
     std::vector<std::uint64_t> starts{raw(file_.entry())};
     for (const Symbol& symbol : symbols_) starts.push_back(raw(symbol.address));
     std::sort(starts.begin(), starts.end());
-    std::vector<Code> gaps = uncovered_code();
-    // Short gaps are padding, and reading them all would read the whole file.
-    std::erase_if(gaps, [&](const Code& gap) {
-      const auto next = std::lower_bound(starts.begin(), starts.end(), gap.address);
-      return gap.bytes.size() < 16 &&
-             (next == starts.end() || *next >= gap.address + gap.bytes.size());
-    });
+    std::vector<Code> gaps;
+    for (const auto& [start, end] : uncovered_code()) {
+      // Short gaps are padding, and reading them all would read the whole file.
+      const auto next = std::lower_bound(starts.begin(), starts.end(), start);
+      if (end - start < 16 && (next == starts.end() || *next >= end)) continue;
+      gaps.push_back({start, file_.bytes_at(LinkAddr{start}, end - start)});
+    }
     add_ranges(discover_functions(gaps, starts, !file_.relocatable()), Origin::kDiscovered);
   }
 
@@ -122,9 +122,10 @@ class FunctionFinder {
   [[nodiscard]] std::unordered_map<std::uint64_t, std::string_view> slot_targets() const {
     const std::vector<Symbol> imports = file_.dynamic_symbols();
     std::unordered_map<std::uint64_t, std::string_view> targets;
-    for (const Section& section : file_.sections()) {
+    for (const ElfSection& section : file_.sections()) {
       if (section.type != SHT_RELA || (section.flags & SHF_ALLOC) == 0) continue;
-      for (std::uint64_t at = 0; const auto entry = load<Elf64_Rela>(section.bytes, at);
+      const std::string_view entries = file_.bytes(section);
+      for (std::uint64_t at = 0; const auto entry = load<Elf64_Rela>(entries, at);
            at += sizeof(Elf64_Rela)) {
         const std::uint64_t index = ELF64_R_SYM(entry->r_info);
         if (index != 0 && index < imports.size()) targets[entry->r_offset] = imports[index].name;
@@ -152,16 +153,15 @@ class FunctionFinder {
     functions_ = std::move(merged);
   }
 
-  [[nodiscard]] std::vector<Code> uncovered_code() const {
-    std::vector<Code> gaps;
+  [[nodiscard]] std::vector<AddressRange> uncovered_code() const {
+    std::vector<AddressRange> gaps;
     auto next = functions_.begin();
     std::uint64_t at = 0;
-    for (const Code& code : executable_code(file_)) {
-      const std::uint64_t end = code.address + code.bytes.size();
-      for (at = std::max(at, code.address); at < end;) {
+    for (const auto& [start, end] : executable_code(file_)) {
+      for (at = std::max(at, start); at < end;) {
         while (next != functions_.end() && raw(next->end) <= at) ++next;
         const std::uint64_t stop = next == functions_.end() ? end : std::min(end, raw(next->start));
-        if (stop > at) gaps.push_back({at, code.bytes.substr(at - code.address, stop - at)});
+        if (stop > at) gaps.push_back({at, stop});
         at = stop == end ? end : raw(next->end);
       }
     }
@@ -188,13 +188,13 @@ std::vector<Symbol> code_symbols(const ElfFile& file) {
   const std::vector<Symbol> exported = file.dynamic_symbols();
   symbols.insert(symbols.end(), exported.begin(), exported.end());
 
-  const std::vector<Code> code = executable_code(file);
+  const std::vector<AddressRange> code = executable_code(file);
   std::erase_if(symbols, [&](const Symbol& symbol) {
     const bool may_be_code =
         symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC || symbol.type == STT_NOTYPE;
     return !may_be_code || !symbol.defined || symbol.name.empty() || symbol.name[0] == '.' ||
-           std::none_of(code.begin(), code.end(), [&](const Code& range) {
-             return raw(symbol.address) - range.address < range.bytes.size();
+           std::none_of(code.begin(), code.end(), [&](const AddressRange& range) {
+             return raw(symbol.address) - range.start < range.end - range.start;
            });
   });
   sort_symbols(symbols);

@@ -7,10 +7,10 @@
 namespace hpcsample::fnbounds {
 
 std::vector<Symbol> go_functions(const ElfFile& file) {
-  const Section* section = file.section(".gopclntab");
+  const ElfSection* section = file.section(".gopclntab");
   if (section == nullptr) section = file.section(".data.rel.ro.gopclntab");
   if (section == nullptr) return {};
-  const std::string_view table = section->bytes;
+  const std::string_view table = file.bytes(*section);
 
   constexpr std::uint32_t kGo116 = 0xfffffffa;
   constexpr std::uint32_t kGo118 = 0xfffffff0;
@@ -24,7 +24,7 @@ std::vector<Symbol> go_functions(const ElfFile& file) {
     return load<std::uint64_t>(table, 8 + word * 8).value_or(0);
   };
   std::uint64_t text = relative ? header(2) : 0;
-  if (const Section* code = file.section(".text"); relative && text == 0 && code != nullptr) {
+  if (const ElfSection* code = file.section(".text"); relative && text == 0 && code != nullptr) {
     text = code->address;
   }
   const std::string_view names = slice(table, header(relative ? 3 : 2));

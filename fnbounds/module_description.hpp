@@ -5,6 +5,7 @@
 
 #include "fnbounds/base/call_path.hpp"
 #include "fnbounds/base/file.hpp"
+#include "fnbounds/base/file_stamp.hpp"
 
 namespace hpcsample::fnbounds {
 
@@ -18,8 +19,10 @@ struct ModuleDescription {
   ModuleKind kind = ModuleKind::kFile;
   std::string path;      ///< As the process knows it. kJit: where its perf map would be.
   std::string build_id;  ///< Lower-case hex; empty if there is none.
+  FileStamp stamp;       ///< kFile: as it was when it was analysed.
   std::string image;     ///< kVdso: the mapping's bytes.
   /// The very file that was mapped, even if `path` is gone or in another namespace. May be null.
+  /// Whoever keeps this keeps its file system from being unmounted.
   std::shared_ptr<const UniqueFd> file;
   std::shared_ptr<const FunctionTable> functions;  ///< Null if the helper could not read it.
 };

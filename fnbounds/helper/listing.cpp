@@ -37,11 +37,11 @@ Labels label_addresses(const ElfFile& file, const FunctionTable& functions) {
     names.push_back(function.name.empty() ? "stripped_" + hex_address(raw(function.start))
                                           : printable(function.name));
   }
-  for (const Section& section : file.sections()) {
+  for (const ElfSection& section : file.sections()) {
     if ((section.flags & SHF_EXECINSTR) == 0) continue;
     const std::string name = printable(section.name) + " section";
     labels[section.address].push_back("start " + name);
-    labels[section.address + section.bytes.size()].push_back("end " + name);
+    labels[section.address + section.size].push_back("end " + name);
   }
   if (file.sections().empty() && functions.size() != 0) {
     labels[raw(functions.at(functions.size() - 1).end)].emplace_back("end .text section");

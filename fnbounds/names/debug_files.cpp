@@ -39,10 +39,11 @@ std::uint32_t checksum_of(const std::string& path) {
 
 std::optional<DebugFile> follow_debug_link(const std::string& build_id, const ElfFile& binary,
                                            const std::string& binary_path) {
-  const Section* link = binary.section(".gnu_debuglink");
+  const ElfSection* link = binary.section(".gnu_debuglink");
   if (link == nullptr) return std::nullopt;
-  const std::string name(c_string(link->bytes, 0));
-  const auto checksum = load<std::uint32_t>(link->bytes, (name.size() + 4) & ~std::size_t{3});
+  const std::string name(c_string(binary.bytes(*link), 0));
+  const auto checksum =
+      load<std::uint32_t>(binary.bytes(*link), (name.size() + 4) & ~std::size_t{3});
   const std::string beside = binary_path.substr(0, binary_path.rfind('/') + 1);
   std::vector<std::string> folders = {beside, beside + ".debug/"};
   for (const std::string& directory : debug_directories()) folders.push_back(directory + beside);
@@ -106,9 +107,9 @@ std::optional<std::string> download_debug_file(const std::string& build_id) {
 }
 
 bool has_dwarf(const ElfFile& file) {
-  const Section* info = file.section(".debug_info");
+  const ElfSection* info = file.section(".debug_info");
   if (info == nullptr) info = file.section(".zdebug_info");
-  return info != nullptr && !info->bytes.empty();
+  return info != nullptr && info->size > 0;
 }
 
 }  // namespace hpcsample::fnbounds

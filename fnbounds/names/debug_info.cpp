@@ -19,17 +19,33 @@ namespace {
 constexpr std::size_t kMaxScopeDepth = 512;
 
 struct EndDwarf {
-  void operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
+  void operator()(Dwarf* dwarf) const {
+    Elf* const elf = dwarf_getelf(dwarf);
+    dwarf_end(dwarf);
+    elf_end(elf);
+  }
 };
 using DwarfHandle = std::unique_ptr<Dwarf, EndDwarf>;
 
-/// Holds no descriptor afterwards, so that a job with thousands of modules can be named.
-DwarfHandle open_dwarf(const std::string& path) {
+/// Reads the DWARF sections, which dwarf_begin() would map, and has no use for `fd` afterwards.
+/// Null if the file changes meanwhile.
+DwarfHandle read_dwarf(int fd) {
   initialise_libelf();
-  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  DwarfHandle dwarf(file ? dwarf_begin(file.get(), DWARF_C_READ) : nullptr);
-  if (dwarf && elf_cntl(dwarf_getelf(dwarf.get()), ELF_C_FDREAD) != 0) dwarf.reset();
-  return dwarf;
+  const FileStamp stamp = FileStamp::of(fd);
+  Elf* const elf = elf_begin(fd, ELF_C_READ, nullptr);
+  DwarfHandle dwarf(elf != nullptr ? dwarf_begin_elf(elf, DWARF_C_READ, nullptr) : nullptr);
+  if (!dwarf) {
+    elf_end(elf);
+    return nullptr;
+  }
+  const void* build_id = nullptr;
+  dwelf_elf_gnu_build_id(elf, &build_id);  // Read while that is possible; libelf keeps it.
+  elf_cntl(elf, ELF_C_FDDONE);
+  return FileStamp::of(fd) == stamp ? std::move(dwarf) : nullptr;
+}
+
+UniqueFd open_without_waiting(const std::string& path) {
+  return UniqueFd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
 std::string hex_of(const void* bytes, ssize_t size) {
@@ -40,7 +56,7 @@ std::string hex_of(const void* bytes, ssize_t size) {
 DwarfHandle open_shared_dwarf(const std::string& owner, const char* link, const std::string& id,
                               bool may_download) {
   const auto open_if_right = [&](const std::string& path) {
-    DwarfHandle dwarf = open_dwarf(path);
+    DwarfHandle dwarf = read_dwarf(open_without_waiting(path).get());
     const void* found = nullptr;
     const ssize_t size = dwarf ? dwelf_elf_gnu_build_id(dwarf_getelf(dwarf.get()), &found) : 0;
     return hex_of(found, size) == id ? std::move(dwarf) : nullptr;
@@ -241,8 +257,18 @@ DebugInfo::DebugInfo(std::unique_ptr<State> state) : state_(std::move(state)) {}
 DebugInfo::~DebugInfo() = default;
 
 std::unique_ptr<DebugInfo> DebugInfo::open(const std::string& path, bool may_download) {
+  return read(open_without_waiting(path).get(), path, may_download);
+}
+
+std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const std::string& path,
+                                           bool may_download) {
+  std::unique_ptr<DebugInfo> info = read(file.descriptor(), path, may_download);
+  return file.changed() ? nullptr : std::move(info);
+}
+
+std::unique_ptr<DebugInfo> DebugInfo::read(int fd, const std::string& path, bool may_download) {
   auto state = std::make_unique<State>();
-  state->dwarf = open_dwarf(path);
+  state->dwarf = read_dwarf(fd);
   Dwarf* dwarf = state->dwarf.get();
   if (dwarf == nullptr) return nullptr;
   const char* link = nullptr;

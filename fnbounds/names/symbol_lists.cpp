@@ -81,9 +81,9 @@ FunctionTable debug_symbols(const ElfFile& debug_file) {
 }
 
 FunctionTable mini_debug_symbols(const ElfFile& file) try {
-  const Section* packed = file.section(".gnu_debugdata");
+  const ElfSection* packed = file.section(".gnu_debugdata");
   if (packed == nullptr) return {};
-  return debug_symbols(ElfFile::from_bytes(unpack_xz(packed->bytes), ".gnu_debugdata"));
+  return debug_symbols(ElfFile::from_bytes(unpack_xz(file.bytes(*packed)), ".gnu_debugdata"));
 } catch (const Error&) {
   return {};
 }

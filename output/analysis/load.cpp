@@ -6,13 +6,13 @@
 #include <algorithm>
 
 #include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file_stamp.hpp"
 #include "fnbounds/base/text.hpp"
 #include "output/analysis/merger.hpp"
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/profile_queue.hpp"
 #include "output/analysis/thread_kind.hpp"
 #include "output/names/resolver.hpp"
-#include "output/names/saved_names.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -37,7 +37,7 @@ std::size_t trace_points_for(TraceDetail detail, std::size_t index, std::size_t 
 
 std::uint64_t modification_time(const std::string& path) {
   struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? output::modification_time(status) : 0;
+  return stat(path.c_str(), &status) == 0 ? FileStamp::of(status).modified : 0;
 }
 
 /// Names say that a run has ranks only if it has more than one. So this gives up, with nothing, on

@@ -26,7 +26,7 @@ inline constexpr std::uint32_t kIndexEnd = 0x656E6421;
 inline constexpr std::uint32_t kMaxNodeId = 0x7FFFFFFF;
 inline constexpr std::uint16_t kFirstSpecialModule = 65531;
 
-enum Section : std::uint8_t { kHeader, kLoadMap, kTree, kMetrics, kKinds, kValues, kSections };
+enum ElfSection : std::uint8_t { kHeader, kLoadMap, kTree, kMetrics, kKinds, kValues, kSections };
 
 /// Placeholder addresses spell eight letters.
 constexpr std::uint64_t spelled(std::string_view letters) {

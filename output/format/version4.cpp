@@ -201,7 +201,7 @@ void plan_v4(FilePlan& plan, const Profile& profile, const StoredTrees& earlier,
 
 void read_v4(std::string_view file, Profile& profile) {
   const Sections sections = read_footer(file);
-  const auto open = [&](layout::Section section, const char* name) {
+  const auto open = [&](layout::ElfSection section, const char* name) {
     return ByteReader(file.substr(sections[section].offset, sections[section].size), name);
   };
   ByteReader load_map = open(layout::kLoadMap, "load map");

@@ -1,7 +1,5 @@
 #include "output/names/module_files.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cerrno>
 
@@ -29,40 +27,34 @@ bool has_most_call_sites(const fnbounds::ElfFile& file, const std::vector<LinkAd
   return 4 * found >= 3 * sites.size();
 }
 
-bool is_same_build(const ModuleEntry& entry, const fnbounds::ElfFile& file,
-                   const struct stat& status) {
+bool is_same_build(const ModuleEntry& entry, const fnbounds::ElfFile& file) {
   if (!entry.build_id.empty()) return file.build_id() == entry.build_id;
   if (entry.saved_as.empty()) return has_most_call_sites(file, entry.call_sites);
   // The file may have a build id all the same, if the helper could not read it during the run.
-  return static_cast<std::uint64_t>(status.st_size) == entry.size &&
-         modification_time(status) == entry.modified;
+  return file.stamp() == FileStamp{entry.size, entry.modified};
 }
 
 }  // namespace
 
-ModuleFiles::ModuleFiles(const ModuleEntry& entry, const std::string& path,
-                         std::shared_ptr<const UniqueFd> held)
-    : held_(std::move(held)),
-      binary_path_(held_ ? path_of_descriptor(*held_) : path),
-      build_id_(entry.build_id) {
-  open_binary(entry);
+ModuleFiles::ModuleFiles(const ModuleEntry& entry, const std::string& path, const UniqueFd* mapped)
+    : build_id_(entry.build_id) {
+  open_binary(entry, path, mapped);
   if (binary_) build_id_ = binary_->build_id();
   debug_ = fnbounds::find_debug_file(build_id_, binary(), path);
 }
 
-void ModuleFiles::open_binary(const ModuleEntry& entry) {
-  struct stat status {};
-  if (::stat(binary_path_.c_str(), &status) != 0) {
-    fault_ = errno == ENOENT ? "it is not on this machine" : errno_text(errno);
-    return;
-  }
+void ModuleFiles::open_binary(const ModuleEntry& entry, const std::string& path,
+                              const UniqueFd* mapped) {
   try {
-    binary_ = fnbounds::ElfFile::open(binary_path_);
+    binary_ = mapped != nullptr ? fnbounds::ElfFile::from_descriptor(mapped->get(), path)
+                                : fnbounds::ElfFile::open(path);
   } catch (const Error& error) {
-    fault_ = error.code() != 0 ? errno_text(error.code()) : "it is not a sound ELF file";
+    fault_ = error.code() == ENOENT ? "it is not on this machine"
+             : error.code() != 0    ? errno_text(error.code())
+                                    : "it is not a sound ELF file";
     return;
   }
-  if (!is_same_build(entry, *binary_, status)) {
+  if (!is_same_build(entry, *binary_)) {
     binary_.reset();
     fault_ = "the file there now is another build";
   }
@@ -76,8 +68,12 @@ void ModuleFiles::download_debug_file() {
 }
 
 fnbounds::FunctionTable ModuleFiles::separate_symbols() const {
-  if (debug_) return fnbounds::debug_symbols(debug_->elf);
-  return binary_ ? fnbounds::mini_debug_symbols(*binary_) : fnbounds::FunctionTable();
+  const fnbounds::ElfFile* source = debug_ ? &debug_->elf : binary();
+  if (source == nullptr) return {};
+  fnbounds::FunctionTable symbols =
+      debug_ ? fnbounds::debug_symbols(*source) : fnbounds::mini_debug_symbols(*source);
+  if (source->changed()) return {};
+  return symbols;
 }
 
 fnbounds::FunctionTable read_perf_map(const fnbounds::ModuleDescription& module) try {

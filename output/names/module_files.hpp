@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -13,17 +12,15 @@
 namespace hpcsample::output {
 
 /// A module's binary and its separate debug file, as far as this machine has the build that ran.
+/// It holds them open, so it is not kept.
 class ModuleFiles {
  public:
-  /// `held` is the file that was mapped, if it is still open; otherwise `path` is tried.
-  ModuleFiles(const ModuleEntry& entry, const std::string& path,
-              std::shared_ptr<const UniqueFd> held);
+  /// `mapped` is the file that was mapped, if it is still open; otherwise `path` is tried.
+  ModuleFiles(const ModuleEntry& entry, const std::string& path, const UniqueFd* mapped);
 
   /// Null if it is gone, damaged or another build: fault() says which.
   [[nodiscard]] const fnbounds::ElfFile* binary() const { return binary_ ? &*binary_ : nullptr; }
   [[nodiscard]] const std::string& fault() const { return fault_; }
-  /// Opens binary() again, also if it was deleted.
-  [[nodiscard]] const std::string& binary_path() const { return binary_path_; }
   /// Null if there is none.
   [[nodiscard]] const fnbounds::DebugFile* debug_file() const {
     return debug_ ? &*debug_ : nullptr;
@@ -35,10 +32,8 @@ class ModuleFiles {
   [[nodiscard]] fnbounds::FunctionTable separate_symbols() const;
 
  private:
-  void open_binary(const ModuleEntry& entry);
+  void open_binary(const ModuleEntry& entry, const std::string& path, const UniqueFd* mapped);
 
-  std::shared_ptr<const UniqueFd> held_;
-  std::string binary_path_;
   std::string build_id_;
   std::optional<fnbounds::ElfFile> binary_;
   std::optional<fnbounds::DebugFile> debug_;

@@ -89,7 +89,7 @@ bool ModuleNamer::load_without_binary() {
 void ModuleNamer::load() {
   if (!load_saved_functions() && live_) functions_ = live_->functions;
   if (load_without_binary()) return;
-  ModuleFiles files(entry_, path_on_disk(), live_ ? live_->file : nullptr);
+  ModuleFiles files(entry_, path_on_disk(), live_ ? live_->file.get() : nullptr);
   if (options_.lines) load_dwarf(files);
   // The tracer names live modules, and leaves their analysis to its helper.
   if (!functions_ && !live_ && files.binary() != nullptr) {
@@ -104,16 +104,21 @@ void ModuleNamer::load() {
 }
 
 void ModuleNamer::load_dwarf(ModuleFiles& files) {
-  const auto open = [&](const std::string& path) {
-    if (!dwarf_) dwarf_ = fnbounds::DebugInfo::open(path, options_.debuginfod);
+  const auto open = [&](const fnbounds::ElfFile& file, const std::string& path) {
+    if (!dwarf_) dwarf_ = fnbounds::DebugInfo::open(file, path, options_.debuginfod);
   };
   // The originals come first: dwz and split DWARF name further files relative to them.
-  if (files.binary() != nullptr && fnbounds::has_dwarf(*files.binary())) open(files.binary_path());
-  if (files.debug_file() != nullptr) open(files.debug_file()->path);
-  if (!live_ && !entry_.saved_as.empty()) open(directory_ + "/" + entry_.saved_as + kDwarfSuffix);
+  if (const auto* binary = files.binary(); binary != nullptr && fnbounds::has_dwarf(*binary)) {
+    open(*binary, path_on_disk());
+  }
+  if (const auto* debug = files.debug_file()) open(debug->elf, debug->path);
+  if (!dwarf_ && !live_ && !entry_.saved_as.empty()) {
+    dwarf_ = fnbounds::DebugInfo::open(directory_ + "/" + entry_.saved_as + kDwarfSuffix,
+                                       options_.debuginfod);
+  }
   if (dwarf_ || !options_.debuginfod) return;
   files.download_debug_file();
-  if (files.debug_file() != nullptr) open(files.debug_file()->path);
+  if (const auto* debug = files.debug_file()) open(debug->elf, debug->path);
 }
 
 const SourceLocation& ModuleNamer::resolve(LinkAddr address) {

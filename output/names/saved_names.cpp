@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -68,11 +67,11 @@ FunctionTable read_function_table(ByteReader& in) {
   return {std::move(entries), std::string(in.str())};
 }
 
-std::vector<const fnbounds::Section*> kept_sections(const fnbounds::ElfFile& file) {
-  std::vector<const fnbounds::Section*> kept;
+std::vector<const fnbounds::ElfSection*> kept_sections(const fnbounds::ElfFile& file) {
+  std::vector<const fnbounds::ElfSection*> kept;
   const auto keep = [&](const std::string& name) {
-    const fnbounds::Section* section = file.section(name);
-    if (section != nullptr && !section->bytes.empty()) kept.push_back(section);
+    const fnbounds::ElfSection* section = file.section(name);
+    if (section != nullptr && section->size > 0) kept.push_back(section);
   };
   for (const std::string_view name : kKeptDwarf) {
     keep(".debug_" + std::string(name));
@@ -91,20 +90,13 @@ std::string_view bytes_of(const Plain* items, std::size_t count) {
 }  // namespace
 
 ModuleEntry entry_for(const fnbounds::ModuleDescription& module) {
-  ModuleEntry entry{.path = module.path, .build_id = module.build_id, .size = module.image.size()};
-  struct stat status {};
-  if (module.kind == fnbounds::ModuleKind::kFile &&
-      (module.file ? ::fstat(module.file->get(), &status) : ::stat(module.path.c_str(), &status)) ==
-          0) {
-    entry.size = status.st_size;
-    entry.modified = modification_time(status);
-  }
+  const bool is_file = module.kind == fnbounds::ModuleKind::kFile;
+  ModuleEntry entry{.path = module.path,
+                    .build_id = module.build_id,
+                    .size = is_file ? module.stamp.size : module.image.size(),
+                    .modified = module.stamp.modified};
   entry.saved_as = saved_stem(module, entry);
   return entry;
-}
-
-std::int64_t modification_time(const struct stat& status) {
-  return static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
 bool is_jit(const ModuleEntry& entry) {
@@ -138,13 +130,14 @@ SavedFunctions read_functions(const std::string& path) {
 
 std::uint64_t dwarf_extract_size(const fnbounds::ElfFile& file) {
   std::uint64_t size = 0;
-  for (const fnbounds::Section* section : kept_sections(file)) size += section->bytes.size();
+  for (const fnbounds::ElfSection* section : kept_sections(file)) size += section->size;
   return size;
 }
 
-bool write_dwarf_extract(const fnbounds::ElfFile& file, int from, int to,
+bool write_dwarf_extract(const fnbounds::ElfFile& file, int to,
                          const std::function<bool()>& go_on) {
   constexpr std::uint64_t kSlice = 4 << 20;
+  const int from = file.descriptor();
   Elf64_Ehdr header;
   if (::pread(from, &header, sizeof header, 0) != sizeof header) return false;
   std::uint64_t end = sizeof header;
@@ -155,8 +148,8 @@ bool write_dwarf_extract(const fnbounds::ElfFile& file, int from, int to,
   };
   std::string names("\0.shstrtab", sizeof "\0.shstrtab");
   std::vector<Elf64_Shdr> sections(1);
-  for (const fnbounds::Section* section : kept_sections(file)) {
-    const std::uint64_t size = section->bytes.size();
+  for (const fnbounds::ElfSection* section : kept_sections(file)) {
+    const std::uint64_t size = section->size;
     sections.push_back({.sh_name = static_cast<Elf64_Word>(names.size()),
                         .sh_type = section->type,
                         .sh_flags = section->flags & SHF_COMPRESSED,
@@ -180,7 +173,7 @@ bool write_dwarf_extract(const fnbounds::ElfFile& file, int from, int to,
   header.e_shstrndx = sections.size() - 1;
   header.e_shoff = place(0);
   return write_all(to, bytes_of(sections.data(), sections.size())) &&
-         ::lseek(to, 0, SEEK_SET) == 0 && write_all(to, bytes_of(&header, 1));
+         ::lseek(to, 0, SEEK_SET) == 0 && write_all(to, bytes_of(&header, 1)) && !file.changed();
 }
 
 }  // namespace hpcsample::output

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <functional>
 #include <memory>
 #include <optional>
@@ -19,11 +17,9 @@ namespace hpcsample::output {
 inline constexpr const char* kFunctionsSuffix = ".functions";
 inline constexpr const char* kDwarfSuffix = ".debug";
 
-/// Notes which build this is, and where its names belong.
+/// Notes which build this is, and where its names belong. Touches no file.
 ModuleEntry entry_for(const fnbounds::ModuleDescription& module);
 bool is_jit(const ModuleEntry& entry);
-/// As in ModuleEntry::modified.
-std::int64_t modification_time(const struct stat& status);
 
 struct SavedFunctions {
   fnbounds::FunctionTable own;    ///< What the module itself tells.
@@ -37,9 +33,8 @@ SavedFunctions read_functions(const std::string& path);
 
 /// The size of the sections that hold lines and inlined calls.
 std::uint64_t dwarf_extract_size(const fnbounds::ElfFile& file);
-/// Writes an ELF file with those sections alone, copied from `from`, the descriptor of `file`.
-/// False if that fails, or once `go_on` says no.
-bool write_dwarf_extract(const fnbounds::ElfFile& file, int from, int to,
-                         const std::function<bool()>& go_on);
+/// Writes an ELF file with those sections alone. False if that fails, if `file` changes, or
+/// once `go_on` says no.
+bool write_dwarf_extract(const fnbounds::ElfFile& file, int to, const std::function<bool()>& go_on);
 
 }  // namespace hpcsample::output

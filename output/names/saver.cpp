@@ -118,7 +118,7 @@ bool NameSaver::save_functions(const Job& job) {
   return write_claimed(
              name, false,
              [&](int fd) {
-               const ModuleFiles files(job.entry, is_file ? module.path : "", module.file);
+               const ModuleFiles files(job.entry, is_file ? module.path : "", module.file.get());
                has_dwarf = files.debug_file() != nullptr ||
                            (files.binary() != nullptr && fnbounds::has_dwarf(*files.binary()));
                return write_all(fd, encode_functions(*module.functions, files.separate_symbols()));
@@ -127,7 +127,7 @@ bool NameSaver::save_functions(const Job& job) {
 }
 
 void NameSaver::save_dwarf(const Job& job) {
-  const ModuleFiles files(job.entry, job.module.path, job.module.file);
+  const ModuleFiles files(job.entry, job.module.path, job.module.file.get());
   const fnbounds::DebugFile* debug = files.debug_file();
   const bool in_binary = files.binary() != nullptr && fnbounds::has_dwarf(*files.binary());
   // The system's debug packages are large, and can be had again by build id.
@@ -142,9 +142,8 @@ void NameSaver::save_dwarf(const Job& job) {
     return;
   }
   limits_.dwarf_per_run -= size;
-  const UniqueFd from = open_for_reading(in_binary ? files.binary_path() : debug->path);
   const bool saved = write_claimed(job.entry.saved_as + kDwarfSuffix, false, [&](int fd) {
-    return write_dwarf_extract(source, from.get(), fd, [&] { return has_time(); });
+    return write_dwarf_extract(source, fd, [&] { return has_time(); });
   });
   if (!saved && !has_time()) tell_lines_unsaved(job, "the run ended before they were copied");
 }

@@ -104,6 +104,7 @@ KnownModule::Stage ModuleRegistry::load_file(KnownModule& module, ModuleAnalyser
   const std::string header = read_at(file->get(), 0, 4096);
   if (!header.starts_with(ELFMAG)) return KnownModule::Stage::kNotElf;
   module.segments = loaded_segments(header);
+  module.description.stamp = FileStamp::of(file->get());
   if (module.handle) module.description.file = file;
 
   auto analysis = analyser.analyse(file->get(), module.applied_bias, module.description.path);

@@ -26,10 +26,10 @@ bool has_leak_checker(const fnbounds::ElfFile& elf) {
   // The sanitizers start from there, which spares other programs the search.
   if (elf.section(".preinit_array") == nullptr) return false;
   for (const std::string_view table : {".dynstr", ".strtab"}) {
-    const fnbounds::Section* names = elf.section(table);
+    const fnbounds::ElfSection* names = elf.section(table);
     if (names == nullptr) continue;
     for (const std::string_view name : {"__asan_init", "__lsan_init"}) {
-      if (names->bytes.find(name) != std::string_view::npos) return true;
+      if (elf.bytes(*names).find(name) != std::string_view::npos) return true;
     }
   }
   return false;

@@ -100,7 +100,7 @@ TEST_F(Files, ANameFoundTakenLateRenamesEverythingAndOverwritesNothing) {
 
 TEST_F(Files, TheVdsoIsSavedUnderItsMd5) {
   start();
-  measurement_->add_module({ModuleId{1}, fnbounds::ModuleKind::kVdso, "[vdso]", "", "abc"});
+  measurement_->add_module({ModuleId{1}, fnbounds::ModuleKind::kVdso, "[vdso]", "", {}, "abc"});
   record_image();
   measurement_->finish();
   const std::string name = "vdso/900150983cd24fb0d6963f7d28e17f72.vdso";

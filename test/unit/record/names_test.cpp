@@ -55,10 +55,12 @@ class Naming : public testing::Test {
   }
 
   void describe() {
-    const fnbounds::Analysis analysis = fnbounds::analyse(fnbounds::ElfFile::open(app_));
+    const auto file = fnbounds::ElfFile::open(app_);
+    const fnbounds::Analysis analysis = fnbounds::analyse(file);
     module_ = {.id = ModuleId{1},
                .path = app_,
                .build_id = analysis.build_id,
+               .stamp = file.stamp(),
                .functions = analysis.functions};
     entry_ = entry_for(module_);
   }
@@ -213,7 +215,7 @@ TEST_F(Naming, AnotherBuildIsNeverUsed) {
 
 TEST_F(Naming, AModuleThatTheHelperFailedOnIsNamedFromItsUnchangedFile) {
   build("");
-  entry_ = entry_for({.path = app_});
+  entry_ = entry_for({.path = app_, .stamp = fnbounds::ElfFile::open(app_).stamp()});
   EXPECT_EQ(chain(), kWholeChain);
 }
 

@@ -125,11 +125,9 @@ TEST(CorruptElf, IsRefusedWithAMessageOrReadInPart) {
   const std::string sound =
       read_file(compile("gcc", "shapes.c", dir / "shapes", {stack_source("shapes.S"), "-lm"}))
           .value_or("");
-  const fnbounds::Section frames = *ElfFile::from_bytes(sound, "").section(".eh_frame");
-  const std::pair<std::size_t, std::size_t> areas[] = {{0, 800},
-                                                       {sound.size() - 2000, 2000},
-                                                       {frames.offset, frames.bytes.size()},
-                                                       {0, sound.size()}};
+  const fnbounds::ElfSection frames = *ElfFile::from_bytes(sound, "").section(".eh_frame");
+  const std::pair<std::size_t, std::size_t> areas[] = {
+      {0, 800}, {sound.size() - 2000, 2000}, {frames.offset, frames.size}, {0, sound.size()}};
   std::mt19937 random(1);
   int refused = 0;
   constexpr int kRounds = 500;
