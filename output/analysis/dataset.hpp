@@ -108,6 +108,7 @@ struct Dataset {
 
   std::optional<output::SamplingStatistics> statistics;  ///< Unset for hpcrun's files.
   std::size_t profile_count = 0;
+  bool unfinished = false;            ///< Some sampler has not written all that it measured.
   std::vector<std::string> skipped;   ///< A message for each file that could not be read.
   std::vector<std::string> warnings;  ///< Why names are missing.
   std::string selection;              ///< The options that narrowed the data, in words.

@@ -12,6 +12,7 @@
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/profile_queue.hpp"
 #include "output/analysis/thread_kind.hpp"
+#include "output/format/reader.hpp"
 #include "output/names/resolver.hpp"
 
 namespace hpcsample::report {
@@ -96,6 +97,10 @@ void check_readable(const Dataset& data) {
 
 Dataset load(const std::vector<std::string>& directories, const LoadOptions& options) {
   const ProfileSelection& selection = options.selection;
+  // Before the profiles, since a run may finish meanwhile.
+  const bool unfinished = std::any_of(directories.begin(), directories.end(), [](const auto& path) {
+    return !output::list_unfinished_marks(path).empty();
+  });
   const std::vector<ProfileFile> all_files = find_profiles(directories);
   std::vector<ProfileFile> files;
   std::copy_if(
@@ -122,6 +127,7 @@ Dataset load(const std::vector<std::string>& directories, const LoadOptions& opt
   if (data.metrics.empty()) {
     throw Error("report on " + printable(directories.front()), "its profiles hold no metric");
   }
+  data.unfinished = unfinished;
   data.warnings = std::move(warnings);
   const std::uint64_t start = data.processes.front().start_time;
   data.measured_at = start != 0 ? start : modification_time(files.front().path);

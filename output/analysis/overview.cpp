@@ -140,6 +140,10 @@ std::vector<std::string> caveats(const Dataset& data) {
         fmt::format("This report is of a checkpoint: {} had not ended. The job is still running, "
                     "or was killed.",
                     counted(overview.unfinished, "process", "processes")));
+  } else if (data.unfinished) {
+    notes.emplace_back(
+        "This report is incomplete: hpcsample is still running, was killed, or could not "
+        "write all that it measured.");
   }
   if (overview.runs > 1 && data.selection.empty() && data.statistics) {
     notes.push_back(fmt::format("This report adds up {} runs.", overview.runs));

@@ -17,6 +17,7 @@ namespace {
 /// PROGRAM-RANK-THREAD-HOST-PID-GENERATION.hpcrun, where PROGRAM may hold dashes.
 bool identify_by_name(ProfileFile& file) {
   const std::string_view name = base_name(file.path);
+  if (!name.ends_with(".hpcrun")) return false;
   const std::vector<std::string_view> parts = split(name, '-');
   if (parts.size() < 6) return false;
   const auto field = parts.end() - 5;
@@ -50,10 +51,10 @@ std::vector<std::string> profiles_of(const std::string& directory) {
                 "Name its directory; --rank, --process and --thread pick profiles from it.");
   }
   std::vector<std::string> paths = output::list_profiles(directory);
+  if (paths.empty()) paths = output::list_unfinished_marks(directory);
   if (paths.empty()) {
     throw Error("report on " + printable(directory), "it holds no .hpcrun file",
-                "Name the directory that the run printed. A job that has only just started has "
-                "not written a profile yet.");
+                "Name the directory that the run printed.");
   }
   return paths;
 }

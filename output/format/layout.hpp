@@ -11,6 +11,8 @@ namespace hpcsample::output::layout {
 
 /// hpcprof opens every file in the measurement directory itself, so ours are one level down.
 inline constexpr const char* kOwnFolder = "hpcsample";
+/// Of the file in it that a run removes once it has written everything.
+inline constexpr std::string_view kUnfinishedSuffix = ".unfinished";
 
 inline constexpr std::string_view kProfileMagic = "HPCRUN-profile____";
 inline constexpr std::string_view kTraceMagic = "HPCRUN-trace______01.01b";

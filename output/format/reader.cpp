@@ -47,7 +47,9 @@ std::uint32_t add_placeholder(Profile& profile, NodeKind kind) {
   return index;
 }
 
-std::vector<std::string> list_profiles(const std::string& directory) {
+namespace {
+
+std::vector<std::string> list_files(const std::string& directory, std::string_view suffix) {
   const auto close = [](DIR* stream) { ::closedir(stream); };
   const std::unique_ptr<DIR, decltype(close)> stream(::opendir(directory.c_str()), close);
   if (!stream) {
@@ -57,13 +59,24 @@ std::vector<std::string> list_profiles(const std::string& directory) {
   const std::string prefix = directory.ends_with('/') ? directory : directory + '/';
   std::vector<std::string> paths;
   while (const dirent* entry = ::readdir(stream.get())) {
-    if (std::string_view(entry->d_name).ends_with(".hpcrun"))
-      paths.push_back(prefix + entry->d_name);
+    if (std::string_view(entry->d_name).ends_with(suffix)) paths.push_back(prefix + entry->d_name);
   }
   std::sort(paths.begin(), paths.end());
   // A running job replaces files meanwhile, and some file systems then list them twice.
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   return paths;
+}
+
+}  // namespace
+
+std::vector<std::string> list_profiles(const std::string& directory) {
+  return list_files(directory, ".hpcrun");
+}
+
+std::vector<std::string> list_unfinished_marks(const std::string& directory) try {
+  return list_files(directory + '/' + layout::kOwnFolder, layout::kUnfinishedSuffix);
+} catch (const Error&) {
+  return {};  // hpcrun's directories have no such folder.
 }
 
 Profile parse_profile(std::string_view bytes, const std::string& name) {

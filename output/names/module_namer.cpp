@@ -61,9 +61,9 @@ std::string ModuleNamer::path_on_disk() const {
 }
 
 bool ModuleNamer::load_saved_functions() try {
-  if (live_ || entry_.saved_as.empty()) return false;
+  if (directory_.empty() || entry_.saved_as.empty()) return false;
   SavedFunctions saved = read_functions(directory_ + "/" + entry_.saved_as + kFunctionsSuffix);
-  functions_ = shared_table(std::move(saved.own));
+  if (!functions_) functions_ = shared_table(std::move(saved.own));
   separate_symbols_ = std::move(saved.debug);
   return true;
 } catch (const Error& error) {
@@ -87,7 +87,12 @@ bool ModuleNamer::load_without_binary() {
 }
 
 void ModuleNamer::load() {
-  if (!load_saved_functions() && live_) functions_ = live_->functions;
+  if (live_) functions_ = live_->functions;
+  if (live_ && load_saved_functions()) {
+    languages_ = fnbounds::languages_of(*functions_);
+    return;
+  }
+  if (!live_) load_saved_functions();
   if (load_without_binary()) return;
   ModuleFiles files(entry_, path_on_disk(), live_ ? live_->file.get() : nullptr);
   if (options_.lines) load_dwarf(files);

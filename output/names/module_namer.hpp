@@ -16,7 +16,7 @@ namespace hpcsample::output {
 /// Names one module's addresses from the best of its sources.
 class ModuleNamer final : public ModuleNames {
  public:
-  /// `live` is set for a running process's module; `directory` is then empty.
+  /// `live` is set for a running process's module; `directory` may then be empty.
   ModuleNamer(std::string directory, ModuleEntry entry,
               std::optional<fnbounds::ModuleDescription> live, NameOptions options, Notify notify);
 

@@ -37,12 +37,14 @@ ModuleNames& NameResolver::module(const std::string& directory, const ModuleEntr
       .first->second;
 }
 
-ModuleNames& NameResolver::module(const fnbounds::ModuleDescription& description) {
+ModuleNames& NameResolver::module(const fnbounds::ModuleDescription& description,
+                                  const std::string& directory) {
   const std::lock_guard lock(state_->mutex);
   const std::pair key(description.id, description.path);
   if (const auto known = state_->live.find(key); known != state_->live.end()) return known->second;
   return state_->live
-      .try_emplace(key, "", entry_for(description), description, state_->options, state_->notify)
+      .try_emplace(key, directory, entry_for(description), description, state_->options,
+                   state_->notify)
       .first->second;
 }
 

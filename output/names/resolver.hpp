@@ -51,8 +51,9 @@ class NameResolver {
 
   /// A module of a profile in `directory`. Equal entries give the same object.
   ModuleNames& module(const std::string& directory, const ModuleEntry& entry);
-  /// A module of a live process.
-  ModuleNames& module(const fnbounds::ModuleDescription& description);
+  /// A module of a live process. If its names are saved in `directory`, its file is left alone.
+  ModuleNames& module(const fnbounds::ModuleDescription& description,
+                      const std::string& directory = {});
 
  private:
   struct State;

@@ -1,157 +1,180 @@
 #include "output/names/saver.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
+#include <atomic>
 #include <cerrno>
-#include <cstdio>
-#include <ctime>
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <set>
+#include <utility>
 
-#include "fnbounds/base/text.hpp"
-#include "output/names/module_files.hpp"
 #include "output/names/saved_names.hpp"
 
 namespace hpcsample::output {
 namespace {
 
-/// A claim that nobody has written to for so long is that of a killed job.
-constexpr std::time_t kStaleClaimSeconds = 60;
+using TimePoint = std::chrono::steady_clock::time_point;
 
-UniqueFd claim_file(int directory, const std::string& name) {
-  const auto create = [&] {
-    return UniqueFd(
-        ::openat(directory, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  };
-  UniqueFd file = create();
-  struct stat status {};
-  if (!file && errno == EEXIST && ::fstatat(directory, name.c_str(), &status, 0) == 0 &&
-      std::time(nullptr) - status.st_mtime > kStaleClaimSeconds) {
-    ::unlinkat(directory, name.c_str(), 0);
-    file = create();
-  }
-  return file;
+/// Further modules are opened by path when their turn comes, so that descriptors cannot run out.
+constexpr std::size_t kMaxFilesHeld = 200;
+/// For the slice of a file that is being copied when the deadline passes.
+constexpr std::chrono::milliseconds kWindUpTime{250};
+
+UniqueFd duplicate_directory(int directory) {
+  UniqueFd copy(::fcntl(directory, F_DUPFD_CLOEXEC, 0));
+  if (!copy) throw Error::from_errno("prepare to save names", errno);
+  return copy;
 }
 
 }  // namespace
 
-NameSaver::NameSaver(int directory, Notify notify, SavingLimits limits)
-    : directory_(directory),
-      notify_(std::move(notify)),
-      limits_(limits),
-      deadline_(std::chrono::steady_clock::time_point::max()) {}
+/// Its lock is never held across a system call on a file, not even a close().
+class NameSaver::Queue {
+ public:
+  Queue(UniqueFd directory, Notify notify, SavingLimits limits)
+      : notify_(std::move(notify)),
+        files_(
+            std::move(directory), [this](const std::string& text) { tell(text); }, limits) {}
 
-NameSaver::~NameSaver() { finish(std::chrono::steady_clock::now()); }
+  void add(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) {
+    const std::lock_guard lock(mutex_);
+    if (finishing_ || asked_.contains(entry.saved_as)) return;
+    Job& job = function_jobs_.emplace_back(Job{module, entry});
+    if (function_jobs_.size() + dwarf_jobs_.size() > kMaxFilesHeld) job.module.file.reset();
+    asked_.insert(entry.saved_as);
+    changed_.notify_all();
+  }
 
-void NameSaver::save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) {
-  const std::lock_guard lock(mutex_);
-  if (finishing_ || !asked_.insert(entry.saved_as).second) return;
-  jobs_.push_back({module, entry});
-  if (!thread_.joinable()) thread_ = std::thread([this] { work(); });
-  changed_.notify_one();
-}
+  void serve() {
+    for (bool last_round = false; !last_round; work_off()) {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return finishing_ || !function_jobs_.empty(); });
+      last_round = finishing_;
+    }
+    const std::lock_guard lock(mutex_);
+    served_ = true;
+    changed_.notify_all();
+  }
 
-void NameSaver::finish(std::chrono::steady_clock::time_point deadline) {
-  deadline_ = deadline;
-  {
+  void work_off() {
+    while (do_next_job()) {
+    }
+  }
+
+  void close(TimePoint deadline) {
+    deadline_ = deadline;
     const std::lock_guard lock(mutex_);
     finishing_ = true;
+    changed_.notify_all();
   }
-  changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
-}
 
-bool NameSaver::has_time() const { return std::chrono::steady_clock::now() < deadline_.load(); }
-
-void NameSaver::work() {
-  std::deque<Job> dwarf_jobs;
-  for (;;) {
+  /// False if serve() is stuck in a file system. It then says nothing more.
+  bool await_end() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return finishing_ || !jobs_.empty() || !dwarf_jobs.empty(); });
-    const bool is_dwarf = jobs_.empty();
-    std::deque<Job>& queue = is_dwarf ? dwarf_jobs : jobs_;
-    if (queue.empty() || !has_time()) return;
-    Job job = std::move(queue.front());
-    queue.pop_front();
-    if (is_jit(job.entry)) asked_.erase(job.entry.saved_as);
+    if (changed_.wait_until(lock, deadline_.load() + kWindUpTime, [&] { return served_; })) {
+      return true;
+    }
+    lock.unlock();
+    tell(
+        "some names were not saved, because a file system did not answer in time. Keep the "
+        "binaries to see them in reports");
+    const std::lock_guard telling(notify_mutex_);
+    notify_ = nullptr;
+    return false;
+  }
+
+ private:
+  struct Job {
+    fnbounds::ModuleDescription module;
+    ModuleEntry entry;
+  };
+
+  [[nodiscard]] bool has_time() const {
+    return std::chrono::steady_clock::now() < deadline_.load();
+  }
+
+  void tell(const std::string& text) {
+    const std::lock_guard lock(notify_mutex_);
+    if (notify_) notify_(text);
+  }
+
+  bool do_next_job() {
+    std::list<Job> taken;
+    std::unique_lock lock(mutex_);
+    const bool is_dwarf = function_jobs_.empty();
+    std::list<Job>& jobs = is_dwarf ? dwarf_jobs_ : function_jobs_;
+    if (jobs.empty() || !has_time()) return false;
+    taken.splice(taken.end(), jobs, jobs.begin());
+    const auto& [module, entry] = taken.front();
+    if (is_jit(entry)) asked_.erase(entry.saved_as);
     lock.unlock();
     try {
       if (is_dwarf) {
-        save_dwarf(job);
-      } else if (save_functions(job)) {
-        dwarf_jobs.push_back(std::move(job));
+        files_.save_dwarf(module, entry, [this] { return has_time(); });
+      } else if (files_.save_functions(module, entry)) {
+        lock.lock();
+        dwarf_jobs_.splice(dwarf_jobs_.end(), taken);
       }
     } catch (const std::exception&) {
-      continue;  // A module that cannot be read must not cost the others their names.
+      return true;  // A module that cannot be read must not cost the others their names.
     }
+    return true;
+  }
+
+  std::mutex notify_mutex_;
+  Notify notify_;
+  NameFiles files_;
+  std::atomic<TimePoint> deadline_ = TimePoint::max();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::set<std::string> asked_;
+  std::list<Job> function_jobs_;
+  std::list<Job> dwarf_jobs_;
+  bool finishing_ = false;
+  bool served_ = false;
+};
+
+NameSaver::NameSaver(int directory, Notify notify, SavingLimits limits)
+    : queue_(std::make_shared<Queue>(duplicate_directory(directory), std::move(notify), limits)) {}
+
+NameSaver::~NameSaver() { finish(std::chrono::steady_clock::now()); }
+
+void NameSaver::save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) noexcept {
+  try {
+    queue_->add(module, entry);
+    const std::lock_guard lock(starting_);
+    if (!std::exchange(tried_thread_, true)) {
+      thread_ = std::thread([queue = queue_] { queue->serve(); });
+    }
+  } catch (const std::exception&) {
+    return;  // Without a thread, catch_up() does the work. Without memory, reports use the binary.
   }
 }
 
-bool NameSaver::write_claimed(const std::string& name, bool renew,
-                              const std::function<bool(int)>& write) {
-  const auto is_done = [&] {
-    return !renew && ::faccessat(directory_, name.c_str(), F_OK, 0) == 0;
-  };
-  if (is_done()) return false;
-  const std::string claim = name + ".part";
-  UniqueFd file = claim_file(directory_, claim);
-  if (!file) return false;
-  // Another rank may have finished, and so given up its claim, since the first look.
-  const bool written = !is_done() && write(file.get()) && ::close(file.release()) == 0 &&
-                       ::renameat(directory_, claim.c_str(), directory_, name.c_str()) == 0;
-  if (!written) ::unlinkat(directory_, claim.c_str(), 0);
-  return written;
+void NameSaver::catch_up() {
+  std::unique_lock lock(starting_);
+  const bool has_no_thread = tried_thread_ && !thread_.joinable();
+  lock.unlock();
+  if (has_no_thread) queue_->work_off();
 }
 
-bool NameSaver::save_functions(const Job& job) {
-  const fnbounds::ModuleDescription& module = job.module;
-  const std::string name = job.entry.saved_as + kFunctionsSuffix;
-  if (module.kind == fnbounds::ModuleKind::kJit) {
-    const fnbounds::FunctionTable functions = read_perf_map(module);
-    if (functions.size() == 0) return false;
-    write_claimed(name, true,
-                  [&](int fd) { return write_all(fd, encode_functions(functions, {})); });
-    return false;
+void NameSaver::finish(TimePoint deadline) {
+  std::unique_lock lock(starting_);
+  if (std::exchange(finished_, true)) return;
+  tried_thread_ = true;
+  std::thread thread = std::move(thread_);
+  lock.unlock();
+  queue_->close(deadline);
+  if (!thread.joinable()) {
+    queue_->work_off();
+  } else if (queue_->await_end()) {
+    thread.join();
+  } else {
+    thread.detach();
   }
-  if (!module.functions) return false;
-  const bool is_file = module.kind == fnbounds::ModuleKind::kFile;
-  bool has_dwarf = false;
-  return write_claimed(
-             name, false,
-             [&](int fd) {
-               const ModuleFiles files(job.entry, is_file ? module.path : "", module.file.get());
-               has_dwarf = files.debug_file() != nullptr ||
-                           (files.binary() != nullptr && fnbounds::has_dwarf(*files.binary()));
-               return write_all(fd, encode_functions(*module.functions, files.separate_symbols()));
-             }) &&
-         has_dwarf;
-}
-
-void NameSaver::save_dwarf(const Job& job) {
-  const ModuleFiles files(job.entry, job.module.path, job.module.file.get());
-  const fnbounds::DebugFile* debug = files.debug_file();
-  const bool in_binary = files.binary() != nullptr && fnbounds::has_dwarf(*files.binary());
-  // The system's debug packages are large, and can be had again by build id.
-  if (!in_binary && (debug == nullptr || !fnbounds::has_dwarf(debug->elf) ||
-                     debug->path.starts_with(fnbounds::kSystemDebugDirectory))) {
-    return;
-  }
-  const fnbounds::ElfFile& source = in_binary ? *files.binary() : debug->elf;
-  const std::uint64_t size = dwarf_extract_size(source);
-  if (size > std::min(limits_.dwarf_per_module, limits_.dwarf_per_run)) {
-    tell_lines_unsaved(job, "its " + std::to_string(size >> 20) + " MiB of DWARF pass the limit");
-    return;
-  }
-  limits_.dwarf_per_run -= size;
-  const bool saved = write_claimed(job.entry.saved_as + kDwarfSuffix, false, [&](int fd) {
-    return write_dwarf_extract(source, fd, [&] { return has_time(); });
-  });
-  if (!saved && !has_time()) tell_lines_unsaved(job, "the run ended before they were copied");
-}
-
-void NameSaver::tell_lines_unsaved(const Job& job, const std::string& cause) {
-  if (std::exchange(told_, true) || !notify_) return;
-  notify_("the source lines of " + printable(job.module.path) + " were not saved: " + cause +
-          ". Keep that file to see lines in reports; function names are saved");
 }
 
 }  // namespace hpcsample::output

@@ -1,66 +1,44 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <deque>
-#include <functional>
+#include <cstdint>
+#include <memory>
 #include <mutex>
-#include <set>
-#include <string>
 #include <thread>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/module_description.hpp"
 #include "output/format/profile.hpp"
+#include "output/names/name_files.hpp"
 
 namespace hpcsample::output {
 
-struct SavingLimits {
-  std::uint64_t dwarf_per_module = std::uint64_t{256} << 20;
-  std::uint64_t dwarf_per_run = std::uint64_t{512} << 20;
-};
-
-/// Keeps the names and lines of modules in a measurement directory, from a thread of its own. The
-/// first rank to claim a module saves it for all. It copies DWARF and never parses it. Failures are
-/// silent: the profiles' writer reports a full disk, and a report says which names it lacks.
+/// Has the names and lines of modules kept in a measurement directory, by a thread of its own. It
+/// holds a module's file only until they are. Thread-safe.
 class NameSaver {
  public:
-  /// `directory` outlives this object.
+  /// Throws Error.
   NameSaver(int directory, Notify notify, SavingLimits limits = {});
+  NameSaver(const NameSaver&) = delete;
+  NameSaver& operator=(const NameSaver&) = delete;
   ~NameSaver();
 
-  /// Does not wait. Asking again costs nothing, but renews a JIT's names.
-  void save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry);
-  /// Gives up on what is not saved by `deadline`. Function names go before any DWARF.
+  /// Touches no file and does not wait. Asking again costs nothing, but renews a JIT's names.
+  void save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) noexcept;
+  /// If the thread could not start, does here what it would have done by now.
+  void catch_up();
+  /// Gives up on what is not saved by `deadline`, even if a file system hangs. Function names go
+  /// before any DWARF. Not while catch_up() runs.
   void finish(std::chrono::steady_clock::time_point deadline);
 
  private:
-  struct Job {
-    fnbounds::ModuleDescription module;
-    ModuleEntry entry;
-  };
+  class Queue;
 
-  void work();
-  [[nodiscard]] bool has_time() const;
-  /// True if the module's DWARF is this saver's to save.
-  bool save_functions(const Job& job);
-  void save_dwarf(const Job& job);
-  bool write_claimed(const std::string& name, bool renew, const std::function<bool(int)>& write);
-  void tell_lines_unsaved(const Job& job, const std::string& cause);
-
-  const int directory_;
-  const Notify notify_;
-  SavingLimits limits_;
-  std::atomic<std::chrono::steady_clock::time_point> deadline_;
-  bool told_ = false;
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::set<std::string> asked_;
-  std::deque<Job> jobs_;
-  bool finishing_ = false;
+  std::shared_ptr<Queue> queue_;  // Shared with the thread, which may be left behind.
+  std::mutex starting_;
   std::thread thread_;
+  bool tried_thread_ = false;
+  bool finished_ = false;
 };
 
 }  // namespace hpcsample::output

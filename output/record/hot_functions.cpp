@@ -16,7 +16,8 @@ void HotFunctions::add(const TreeData& tree) {
   }
 }
 
-std::vector<FunctionShare> HotFunctions::top(std::size_t count, const ModuleTable& modules) const {
+std::vector<FunctionShare> HotFunctions::top(std::size_t count, const ModuleTable& modules,
+                                             const std::string& directory) const {
   // Naming opens files, so modules too cold to have a function in the result are left alone.
   std::map<ModuleId, double> module_totals;
   std::vector<double> ranked;
@@ -33,7 +34,7 @@ std::vector<FunctionShare> HotFunctions::top(std::size_t count, const ModuleTabl
   for (const auto& [function, value] : values_) {
     const auto module = modules.find(function.first);
     if (!module || module_totals[function.first] < threshold) continue;
-    ModuleNames& names = resolver.module(module->description);
+    ModuleNames& names = resolver.module(module->description, directory);
     by_name[{names.resolve(function.second).frames.front().function, names.label()}] += value;
   }
   std::vector<FunctionShare> shares;

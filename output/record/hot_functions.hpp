@@ -14,7 +14,8 @@ class HotFunctions {
  public:
   /// Each tree once, when it is final.
   void add(const TreeData& tree);
-  [[nodiscard]] std::vector<FunctionShare> top(std::size_t count, const ModuleTable& modules) const;
+  [[nodiscard]] std::vector<FunctionShare> top(std::size_t count, const ModuleTable& modules,
+                                               const std::string& directory) const;
 
  private:
   std::map<std::pair<ModuleId, LinkAddr>, double> values_;

@@ -52,12 +52,13 @@ void ImageFiles::move_files() {
 }
 
 void ImageFiles::create(File file, const std::function<bool(const std::string&)>& create) {
-  std::string name = name_of(file);
-  for (; !create(name); name = name_of(file)) {
+  // Allocated first: a file that exists but is not listed would be written again under a new name.
+  std::map<File, std::string> created = {{file, name_of(file)}};
+  for (std::string& name = created[file]; !create(name); name = name_of(file)) {
     next_generation();
     move_files();
   }
-  names_[file] = std::move(name);
+  names_.merge(created);
 }
 
 void ImageFiles::append_log(std::string_view text) {

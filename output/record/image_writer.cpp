@@ -61,7 +61,7 @@ template <typename Step>
 void ImageWriter::attempt(const Step& step) {
   try {
     step();
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     if (!failure_) failure_ = std::current_exception();
   }
 }
@@ -150,15 +150,17 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
   const bool frees = complete || pass == Pass::kFlush;
   try {
     write_retired(number, tally);
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     if (pass != Pass::kFlush) throw;  // At the memory limit, the older tree has to give way.
     file.trace.clear();
+    context_.run.note_loss();
   }
   ProfileSnapshot snapshot = frees ? thread.release() : thread.copy();
+  // At once, since this is now the only copy, and whatever follows may run out of memory.
+  if (frees) file.retired = std::move(snapshot.tree);
   queue_in_order(std::move(snapshot.trace), file.trace, file.trace_begin, file.trace_end);
   if (frees) {
-    context_.hot_functions.add(snapshot.tree);
-    file.retired = std::move(snapshot.tree);
+    context_.hot_functions.add(*file.retired);
     write_retired(number, snapshot.tally);
   } else {
     write_tree(number, snapshot.tally, snapshot.tree, false);
@@ -193,11 +195,15 @@ void ImageWriter::write_tree(std::uint32_t number, const ThreadTally& tally, con
   files_.write_profile(number, quick ? Replacement::kQuick : Replacement::kCareful, [&](int fd) {
     profile.extras->generation = files_.generation();
     stored = write_continued(fd, profile, earlier.get(), file.stored);
+    if (stored && !keep) stored = file.stored.moved_into(*stored);
     return stored.has_value();
   });
-  file.stored = keep ? std::move(*stored) : file.stored.moved_into(*stored);
+  // Nothing may throw from here on, or the next attempt would add this tree to the file again.
+  file.stored = std::move(*stored);
   for (const auto& module : file.builder.modules()) {
-    if (module) context_.names.save(module->description, module->entry);
+    if (module && module->description.kind == fnbounds::ModuleKind::kJit) {
+      context_.names.save(module->description, module->entry);
+    }
   }
 }
 

@@ -18,7 +18,7 @@ namespace hpcsample::output {
 
 /// What all the writers of one run use.
 struct WriterContext {
-  const RunState& run;
+  RunState& run;
   Directory& directory;
   const ModuleTable& modules;
   NameSaver& names;
@@ -32,6 +32,7 @@ enum class Pass : std::uint8_t {
   kCheckpoint,  ///< Every profile that changed.
   kFlush,       ///< The same, and free the trees.
   kFinal,
+  kLastAttempt,  ///< For the images that the final pass failed to write.
 };
 
 /// Puts one process image on disk. For the writer's thread alone.
@@ -40,7 +41,8 @@ class ImageWriter {
   ImageWriter(WriterContext& context, std::shared_ptr<ProcessImage> image);
 
   [[nodiscard]] ProcessImage& image() const { return *image_; }
-  /// Throws Error. What was not written is then kept, within bounds, for the next call.
+  /// Throws Error or std::bad_alloc. What was not written is then kept, within bounds, for the next
+  /// call.
   void write(Pass pass);
 
  private:

@@ -6,11 +6,13 @@
 #include <cstdlib>
 #include <list>
 #include <random>
+#include <system_error>
 #include <thread>
 
 #include "fnbounds/base/text.hpp"
 #include "output/record/checkpoint_schedule.hpp"
 #include "output/record/image_writer.hpp"
+#include "output/record/unfinished_mark.hpp"
 
 namespace hpcsample::output {
 namespace {
@@ -24,6 +26,8 @@ constexpr std::chrono::milliseconds kHurriedNamesTime{700};
 constexpr std::chrono::milliseconds kNamesTime{10'000};
 /// Ended images kept for another try while the disk is full.
 constexpr std::size_t kMaxUnwrittenImages = 1000;
+/// Images that may wait for a stalled writer to learn of them. Past that, ended ones are dropped.
+constexpr std::size_t kMaxNewImages = 10'000;
 constexpr std::size_t kTopFunctions = 5;
 
 void add_to_totals(ProcessImage& image, RunTotals& totals) {
@@ -63,8 +67,8 @@ Profile shared_header(const RecordSettings& settings, const RunInfo& run) {
 }  // namespace
 
 struct Measurement::State {
-  State(const RecordSettings& settings, const RunInfo& info, Notify tell)
-      : notify(std::move(tell)),
+  State(const RecordSettings& settings, const RunInfo& info, Notify to_user)
+      : notify(std::move(to_user)),
         shared(info.rank.has_value()),
         run(std::make_shared<RunState>(settings, info.metrics)),
         directory(settings.directory.empty() ? default_directory_name(info.program, info.job_id)
@@ -72,13 +76,19 @@ struct Measurement::State {
                   info.job_id, shared, info.rank.value_or(0) == 0 ? notify : Notify()),
         modules(settings.version),
         names(directory.fd(), notify),
-        context{*run, directory, modules, names, hot_functions, shared_header(settings, info)} {
+        context{*run, directory, modules, names, hot_functions, shared_header(settings, info)},
+        mark(directory, context.header, info) {
     retired_totals.metric_totals.resize(info.metrics.size());
   }
 
   void run_writer();
+  void write_or_tell(Pass pass) noexcept;
   void write_images(Pass pass);
-  bool attempt(const std::function<void()>& step);
+  void drop_ended_images();
+  void tell(std::string_view text) const noexcept;
+  void tell_failure(const std::exception& error) const noexcept;
+  template <typename Step>
+  bool attempt(const Step& step) noexcept;
   RunTotals totals() const;
 
   const Notify notify;
@@ -88,30 +98,35 @@ struct Measurement::State {
   ModuleTable modules;
   NameSaver names;
 
-  // The writer's thread's own.
+  // The writer's thread's own, and after it that of the thread that finishes.
   HotFunctions hot_functions;
   WriterContext context;
+  UnfinishedMark mark;
   std::list<ImageWriter> writers;  // In order of beginning, which gives an exec the later name.
   bool failing = false;
   bool failure_told = false;
+  bool loss_told = false;
 
   mutable std::mutex mutex;
-  std::vector<std::shared_ptr<ProcessImage>> new_images;
+  std::list<std::shared_ptr<ProcessImage>> new_images;
   std::map<const ProcessImage*, std::shared_ptr<ProcessImage>> live_images;
   RunTotals retired_totals;
 
   std::mutex finishing;
+  bool finished = false;
   std::thread writer;
 };
 
 void Measurement::State::run_writer() {
-  context.header.host_id = host_id();  // Here, since it may ask a name server.
   std::random_device random;
   const double spread = std::uniform_real_distribution<>()(random);
   auto sampling_since = SteadyClock::now();
   const auto next_checkpoint = [&] {
     const auto now = SteadyClock::now();
-    if (totals().samples == 0) sampling_since = now;  // As under --delay.
+    // As under --delay. Without the memory to count them, there are surely samples.
+    attempt([&] {
+      if (totals().samples == 0) sampling_since = now;
+    });
     return now + std::chrono::duration_cast<SteadyClock::duration>(
                      checkpoint_interval(now - sampling_since, spread));
   };
@@ -121,22 +136,29 @@ void Measurement::State::run_writer() {
     if (requests.stop) break;
     const auto start = SteadyClock::now();
     const bool checkpoint = requests.checkpoint || start >= due || run->traces_over_limit();
-    write_images(run->trees_over_limit() ? Pass::kFlush
-                 : checkpoint            ? Pass::kCheckpoint
-                                         : Pass::kNames);
+    write_or_tell(run->trees_over_limit() ? Pass::kFlush
+                  : checkpoint            ? Pass::kCheckpoint
+                                          : Pass::kNames);
+    names.catch_up();
     if (start >= due) due = next_checkpoint();
     not_before = SteadyClock::now() + kBatchTime;
   }
-  write_images(Pass::kFinal);
+}
+
+void Measurement::State::write_or_tell(Pass pass) noexcept {
+  attempt([&] { write_images(pass); });
+  if (run->has_lost() && !std::exchange(loss_told, true)) {
+    tell(
+        "the measurement directory did not take data as fast as it came, so some samples were "
+        "dropped to bound memory. Use -o DIR on a faster disk, or raise --memory-limit");
+  }
 }
 
 void Measurement::State::write_images(Pass pass) {
-  std::vector<std::shared_ptr<ProcessImage>> begun;
-  {
-    const std::lock_guard lock(mutex);
-    begun.swap(new_images);
+  context.header.host_id = host_id();  // Here, since it may ask a name server.
+  for (const std::lock_guard lock(mutex); !new_images.empty(); new_images.pop_front()) {
+    writers.emplace_back(context, new_images.front());
   }
-  for (auto& image : begun) writers.emplace_back(context, std::move(image));
   if (pass != Pass::kNames) failing = false;  // A full disk is tried again at checkpoints only.
   if (!writers.empty()) {
     for (const auto& vdso : modules.take_new_vdsos()) {
@@ -145,40 +167,79 @@ void Measurement::State::write_images(Pass pass) {
   }
   std::size_t unwritten = 0;
   writers.remove_if([&](ImageWriter& image) {
-    const bool ended = pass == Pass::kFinal || image.image().end_time() != 0;
+    const bool ended = pass >= Pass::kFinal || image.image().end_time() != 0;
     const bool written = (!failing || pass != Pass::kNames) &&
                          attempt([&] { image.write(ended ? Pass::kFinal : pass); });
     if (!ended) return false;
-    if (!written && pass < Pass::kFlush && ++unwritten <= kMaxUnwrittenImages) return false;
+    const bool may_retry =
+        pass == Pass::kFinal || (pass < Pass::kFlush && unwritten < kMaxUnwrittenImages);
+    if (!written && may_retry) {
+      ++unwritten;
+      return false;
+    }
     const std::lock_guard lock(mutex);
-    retired_totals.write_failed |= !written;
-    add_to_totals(image.image(), retired_totals);
+    RunTotals sum = retired_totals;  // So that an exception counts nothing twice.
+    sum.write_failed |= !written;
+    add_to_totals(image.image(), sum);
+    retired_totals = std::move(sum);
     live_images.erase(&image.image());
     return true;
   });
 }
 
-bool Measurement::State::attempt(const std::function<void()>& step) {
-  std::string failure;
+/// With the lock held. The oldest stay, since the first processes are most often the job's own.
+void Measurement::State::drop_ended_images() {
+  auto image = std::next(new_images.begin(), kMaxNewImages / 2);
+  while (image != new_images.end()) {
+    if ((*image)->end_time() == 0) {
+      ++image;
+      continue;
+    }
+    run->note_loss();
+    add_to_totals(**image, retired_totals);
+    live_images.erase(image->get());
+    image = new_images.erase(image);
+  }
+}
+
+void Measurement::State::tell(std::string_view text) const noexcept {
+  try {
+    if (notify) notify(std::string(text));
+  } catch (const std::exception&) {
+    return;  // There is no memory even for a message.
+  }
+}
+
+template <typename Step>
+bool Measurement::State::attempt(const Step& step) noexcept {
   try {
     step();
     return true;
   } catch (const std::exception& error) {
-    failure = error.what();
+    failing = true;
+    if (!std::exchange(failure_told, true)) tell_failure(error);
+    return false;
   }
-  failing = true;
-  if (!std::exchange(failure_told, true) && notify) {
-    notify(directory.deleted()
-               ? "the measurement directory " + printable(directory.path()) +
-                     " was deleted, so no profile is kept. The program runs on"
-               : failure + ". The last good checkpoint is kept, and the program runs on");
+}
+
+void Measurement::State::tell_failure(const std::exception& error) const noexcept {
+  try {
+    const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    const std::string cause =
+        lacks_memory ? "there is too little memory to write profiles" : error.what();
+    tell(directory.deleted()
+             ? "the measurement directory " + printable(directory.path()) +
+                   " was deleted, so no profile is kept. The program runs on"
+             : cause + ". The last good checkpoint is kept, and the program runs on");
+  } catch (const std::bad_alloc&) {
+    tell(error.what());
   }
-  return false;
 }
 
 RunTotals Measurement::State::totals() const {
   std::unique_lock lock(mutex);
   RunTotals sum = retired_totals;
+  sum.write_failed |= run->has_lost();
   std::vector<std::shared_ptr<ProcessImage>> images;
   images.reserve(live_images.size());
   for (const auto& entry : live_images) images.push_back(entry.second);
@@ -189,7 +250,12 @@ RunTotals Measurement::State::totals() const {
 
 Measurement::Measurement(const RecordSettings& settings, const RunInfo& run, Notify notify)
     : state_(std::make_unique<State>(settings, run, std::move(notify))) {
-  state_->writer = std::thread([state = state_.get()] { state->run_writer(); });
+  try {
+    state_->writer = std::thread([state = state_.get()] { state->run_writer(); });
+  } catch (const std::system_error& error) {
+    state_->tell("cannot start a thread for checkpoints: " + errno_text(error.code().value()) +
+                 ". The profiles will be written when the run ends");
+  }
 }
 
 Measurement::~Measurement() {
@@ -202,13 +268,17 @@ Measurement::~Measurement() {
 const std::string& Measurement::directory() const { return state_->directory.path(); }
 
 void Measurement::add_module(const fnbounds::ModuleDescription& module) {
-  state_->modules.add(module);
+  const auto recorded = state_->modules.add(module);
+  // At once, while the file is still the one that runs, and so that it can be let go. A JIT's names
+  // are yet to come.
+  if (module.kind != fnbounds::ModuleKind::kJit) state_->names.save(module, recorded->entry);
 }
 
 std::shared_ptr<ProcessRecorder> Measurement::begin_process(const ProcessInfo& process) {
   const auto image = std::make_shared<ProcessImage>(state_->run, process);
   {
     const std::lock_guard lock(state_->mutex);
+    if (state_->new_images.size() >= kMaxNewImages) state_->drop_ended_images();
     state_->new_images.push_back(image);
     state_->live_images.emplace(image.get(), image);
   }
@@ -222,16 +292,29 @@ RunTotals Measurement::totals() const { return state_->totals(); }
 
 void Measurement::complete_files(bool hurried) {
   const std::lock_guard lock(state_->finishing);
-  if (!state_->writer.joinable()) return;
+  if (std::exchange(state_->finished, true)) return;
   state_->run->request(&Requests::stop);
-  state_->writer.join();
+  if (state_->writer.joinable()) state_->writer.join();
+  state_->write_or_tell(Pass::kFinal);
+  // The first pass has freed memory, if that is what some images lacked.
+  if (!state_->writers.empty()) state_->write_or_tell(Pass::kLastAttempt);
   state_->names.finish(SteadyClock::now() + (hurried ? kHurriedNamesTime : kNamesTime));
+  std::unique_lock totals_lock(state_->mutex);
+  bool& failed = state_->retired_totals.write_failed;
+  failed = failed || !state_->writers.empty() || state_->run->has_lost();
+  if (failed) return;
+  totals_lock.unlock();
+  state_->mark.remove();
 }
 
 RunTotals Measurement::finish(bool hurried) {
   complete_files(hurried);
   RunTotals sum = totals();
-  sum.top_functions = state_->hot_functions.top(kTopFunctions, state_->modules);
+  try {
+    sum.top_functions = state_->hot_functions.top(kTopFunctions, state_->modules, directory());
+  } catch (const std::bad_alloc&) {
+    sum.top_functions.clear();  // The summary can do without.
+  }
   return sum;
 }
 

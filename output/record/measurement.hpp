@@ -43,7 +43,8 @@ struct RunTotals {
 };
 
 /// A measurement directory being written. A thread of its own does all the disk work: logs, traces,
-/// checkpoints, and flushes at the memory limit. Thread-safe.
+/// checkpoints, and flushes at the memory limit. Thread-safe. Only the constructor, the destructor
+/// and finish() touch a file or wait for a thread that does.
 class Measurement {
  public:
   /// Creates the directory and proves that it can be written. Throws Error.
@@ -52,6 +53,7 @@ class Measurement {
   ~Measurement();
 
   [[nodiscard]] const std::string& directory() const;
+  /// Keeps `module.file` only until its names are saved, which starts at once.
   void add_module(const fnbounds::ModuleDescription& module);
   std::shared_ptr<ProcessRecorder> begin_process(const ProcessInfo& process);
 

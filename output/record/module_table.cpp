@@ -10,9 +10,6 @@
 namespace hpcsample::output {
 namespace {
 
-/// Later modules are opened by path when their names are saved, so that descriptors cannot run out.
-constexpr std::size_t kMaxModulesHeldOpen = 200;
-
 std::string saved_vdso_path(const std::string& image) {
   std::array<char, MD5_DIGEST_STRING_LENGTH> digest;
   MD5Data(reinterpret_cast<const std::uint8_t*>(image.data()), image.size(), digest.data());
@@ -21,17 +18,18 @@ std::string saved_vdso_path(const std::string& image) {
 
 }  // namespace
 
-void ModuleTable::add(const fnbounds::ModuleDescription& description) {
+std::shared_ptr<const RecordedModule> ModuleTable::add(
+    const fnbounds::ModuleDescription& description) {
   auto module =
       std::make_shared<RecordedModule>(RecordedModule{description, entry_for(description)});
+  module->description.file.reset();
   const bool is_vdso = description.kind == fnbounds::ModuleKind::kVdso;
   const bool has_copy = is_vdso && version_ == FileVersion::k4;
   if (is_vdso)
     module->entry.path = has_copy ? saved_vdso_path(description.image) : "linux-vdso.so.1";
   const std::lock_guard lock(mutex_);
-  if (modules_.size() >= kMaxModulesHeldOpen) module->description.file.reset();
   if (has_copy) new_vdsos_.push_back(module);
-  modules_[description.id] = std::move(module);
+  return modules_[description.id] = std::move(module);
 }
 
 std::shared_ptr<const RecordedModule> ModuleTable::find(ModuleId id) const {

@@ -11,7 +11,7 @@
 namespace hpcsample::output {
 
 struct RecordedModule {
-  fnbounds::ModuleDescription description;
+  fnbounds::ModuleDescription description;  ///< Without its file.
   ModuleEntry entry;
 };
 
@@ -20,7 +20,7 @@ class ModuleTable {
  public:
   explicit ModuleTable(FileVersion version) : version_(version) {}
 
-  void add(const fnbounds::ModuleDescription& description);
+  std::shared_ptr<const RecordedModule> add(const fnbounds::ModuleDescription& description);
   /// Null if it was never added.
   [[nodiscard]] std::shared_ptr<const RecordedModule> find(ModuleId id) const;
   /// The vDSOs whose bytes are yet to be saved under their entry's path.

@@ -2,11 +2,16 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
+
 namespace hpcsample::output {
 namespace {
 
 /// Of all threads together, 16 bytes each, before they force a checkpoint.
 constexpr std::int64_t kMaxPendingTraceRecords = 1 << 18;
+constexpr std::int64_t kFullTraceRecords = 4 * kMaxPendingTraceRecords;
+/// The trees may pass their limit by half of it, but always by this much.
+constexpr std::uint64_t kLeastTreeHeadroom = 32 << 20;
 
 }  // namespace
 
@@ -49,6 +54,14 @@ bool RunState::trees_over_limit() const {
 }
 
 bool RunState::traces_over_limit() const { return trace_records_ >= kMaxPendingTraceRecords; }
+
+bool RunState::trees_full() const {
+  const auto bytes = static_cast<std::uint64_t>(tree_bytes_.load(std::memory_order_relaxed));
+  return bytes > settings.memory_limit &&
+         bytes - settings.memory_limit > std::max(settings.memory_limit / 2, kLeastTreeHeadroom);
+}
+
+bool RunState::traces_full() const { return trace_records_ >= kFullTraceRecords; }
 
 std::string host_name() {
   utsname names{};

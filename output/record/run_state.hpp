@@ -38,6 +38,13 @@ class RunState {
   void count_trace_records(std::int64_t change);
   [[nodiscard]] bool trees_over_limit() const;
   [[nodiscard]] bool traces_over_limit() const;
+  /// Far over the limit, because the writer does not get on: they must not grow any more.
+  [[nodiscard]] bool trees_full() const;
+  [[nodiscard]] bool traces_full() const;
+
+  /// Something was dropped that the disk did not take in time.
+  void note_loss() { has_lost_ = true; }
+  [[nodiscard]] bool has_lost() const { return has_lost_; }
 
   const RecordSettings settings;
   const std::vector<MetricSpec> metrics;
@@ -45,6 +52,7 @@ class RunState {
  private:
   std::atomic<std::int64_t> tree_bytes_ = 0;
   std::atomic<std::int64_t> trace_records_ = 0;
+  std::atomic<bool> has_lost_ = false;
   mutable std::mutex mutex_;
   std::condition_variable requested_;
   Requests requests_;

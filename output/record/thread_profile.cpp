@@ -51,7 +51,10 @@ ThreadProfile::ThreadProfile(RunState& run, std::uint32_t number)
   tally_.wait.thread = number;
 }
 
-ThreadProfile::~ThreadProfile() { release(); }
+ThreadProfile::~ThreadProfile() {
+  run_.count_tree_bytes(-static_cast<std::int64_t>(tree_.bytes()));
+  run_.count_trace_records(-static_cast<std::int64_t>(trace_.size()));
+}
 
 void ThreadProfile::begin_thread(const ThreadInfo& thread) {
   const Change change(*this);
@@ -99,6 +102,11 @@ void ThreadProfile::add_weight(std::uint32_t leaf, const MetricValue& value,
 }
 
 void ThreadProfile::add(const Sample& sample) {
+  if (run_.trees_full()) [[unlikely]] {
+    run_.note_loss();
+    add_lost(sample.counted ? 1 : 0);
+    return add_unsampled(sample.values);
+  }
   Change change(*this);
   const std::uint32_t leaf = tree_.insert(sample.path);
   change.moves = !lengthens_wait(sample, leaf);
@@ -171,6 +179,7 @@ void ThreadProfile::trace_gap(std::uint64_t time) {
 }
 
 void ThreadProfile::push_trace(std::uint64_t time, std::uint32_t node) {
+  if (run_.traces_full()) return run_.note_loss();
   trace_.push_back({time, tree_.retain(node)});
   run_.count_trace_records(1);
 }
@@ -216,8 +225,9 @@ ProfileSnapshot ThreadProfile::copy() {
 
 ProfileSnapshot ThreadProfile::release() {
   const std::lock_guard lock(mutex_);
+  ThreadTally tally = tally_;  // First, since it may throw.
   run_.count_tree_bytes(-static_cast<std::int64_t>(tree_.bytes()));
-  return {tally_, tree_.release(), take_trace()};
+  return {std::move(tally), tree_.release(), take_trace()};
 }
 
 }  // namespace hpcsample::output

@@ -1,0 +1,114 @@
+#include "output/names/name_files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <ctime>
+#include <utility>
+
+#include "fnbounds/base/text.hpp"
+#include "output/names/module_files.hpp"
+#include "output/names/saved_names.hpp"
+
+namespace hpcsample::output {
+namespace {
+
+/// A claim that nobody has written to for so long is that of a killed job.
+constexpr std::time_t kStaleClaimSeconds = 60;
+
+UniqueFd claim_file(int directory, const std::string& name) {
+  const auto create = [&] {
+    return UniqueFd(
+        ::openat(directory, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  };
+  UniqueFd file = create();
+  struct stat status {};
+  if (!file && errno == EEXIST && ::fstatat(directory, name.c_str(), &status, 0) == 0 &&
+      std::time(nullptr) - status.st_mtime > kStaleClaimSeconds) {
+    ::unlinkat(directory, name.c_str(), 0);
+    file = create();
+  }
+  return file;
+}
+
+}  // namespace
+
+bool NameFiles::write_claimed(const std::string& name, bool renew,
+                              const std::function<bool(int)>& write) {
+  const auto is_done = [&] {
+    return !renew && ::faccessat(directory_.get(), name.c_str(), F_OK, 0) == 0;
+  };
+  if (is_done()) return false;
+  const std::string claim = name + ".part";
+  UniqueFd file = claim_file(directory_.get(), claim);
+  if (!file) return false;
+  bool written = false;
+  try {
+    // Another rank may have finished, and so given up its claim, since the first check.
+    written = !is_done() && write(file.get()) && ::close(file.release()) == 0 &&
+              ::renameat(directory_.get(), claim.c_str(), directory_.get(), name.c_str()) == 0;
+  } catch (const std::exception&) {
+    written = false;
+  }
+  if (!written) ::unlinkat(directory_.get(), claim.c_str(), 0);
+  return written;
+}
+
+bool NameFiles::save_functions(const fnbounds::ModuleDescription& module,
+                               const ModuleEntry& entry) {
+  const std::string name = entry.saved_as + kFunctionsSuffix;
+  if (module.kind == fnbounds::ModuleKind::kJit) {
+    const fnbounds::FunctionTable functions = read_perf_map(module);
+    if (functions.size() == 0) return false;
+    write_claimed(name, true,
+                  [&](int fd) { return write_all(fd, encode_functions(functions, {})); });
+    return false;
+  }
+  if (!module.functions) return false;
+  const bool is_file = module.kind == fnbounds::ModuleKind::kFile;
+  bool has_dwarf = false;
+  return write_claimed(
+             name, false,
+             [&](int fd) {
+               const ModuleFiles files(entry, is_file ? module.path : "", module.file.get());
+               has_dwarf = files.debug_file() != nullptr ||
+                           (files.binary() != nullptr && fnbounds::has_dwarf(*files.binary()));
+               return write_all(fd, encode_functions(*module.functions, files.separate_symbols()));
+             }) &&
+         has_dwarf;
+}
+
+void NameFiles::save_dwarf(const fnbounds::ModuleDescription& module, const ModuleEntry& entry,
+                           const std::function<bool()>& has_time) {
+  const ModuleFiles files(entry, module.path, module.file.get());
+  const fnbounds::DebugFile* debug = files.debug_file();
+  const bool in_binary = files.binary() != nullptr && fnbounds::has_dwarf(*files.binary());
+  // The system's debug packages are large, and can be had again by build id.
+  if (!in_binary && (debug == nullptr || !fnbounds::has_dwarf(debug->elf) ||
+                     debug->path.starts_with(fnbounds::kSystemDebugDirectory))) {
+    return;
+  }
+  const fnbounds::ElfFile& source = in_binary ? *files.binary() : debug->elf;
+  const std::uint64_t size = dwarf_extract_size(source);
+  if (size > std::min(limits_.dwarf_per_module, limits_.dwarf_per_run)) {
+    tell_lines_unsaved(module.path,
+                       "its " + std::to_string(size >> 20) + " MiB of DWARF pass the limit");
+    return;
+  }
+  limits_.dwarf_per_run -= size;
+  const bool saved = write_claimed(entry.saved_as + kDwarfSuffix, false, [&](int fd) {
+    return write_dwarf_extract(source, fd, has_time);
+  });
+  if (!saved && !has_time())
+    tell_lines_unsaved(module.path, "the run ended before they were copied");
+}
+
+void NameFiles::tell_lines_unsaved(const std::string& path, const std::string& cause) {
+  if (std::exchange(told_, true) || !notify_) return;
+  notify_("the source lines of " + printable(path) + " were not saved: " + cause +
+          ". Keep that file to see lines in reports; function names are saved");
+}
+
+}  // namespace hpcsample::output

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/base/file.hpp"
+#include "fnbounds/module_description.hpp"
+#include "output/format/profile.hpp"
+
+namespace hpcsample::output {
+
+struct SavingLimits {
+  std::uint64_t dwarf_per_module = std::uint64_t{256} << 20;
+  std::uint64_t dwarf_per_run = std::uint64_t{512} << 20;
+};
+
+/// Writes the files that keep modules' names. The first rank to claim a module saves it for all. It
+/// copies DWARF and never parses it. Failures are silent: the profiles' writer reports a full disk,
+/// and a report says which names it lacks. For one thread at a time.
+class NameFiles {
+ public:
+  NameFiles(UniqueFd directory, Notify notify, SavingLimits limits)
+      : directory_(std::move(directory)), notify_(std::move(notify)), limits_(limits) {}
+
+  /// True if the module has DWARF, and that is ours to save.
+  bool save_functions(const fnbounds::ModuleDescription& module, const ModuleEntry& entry);
+  void save_dwarf(const fnbounds::ModuleDescription& module, const ModuleEntry& entry,
+                  const std::function<bool()>& has_time);
+
+ private:
+  bool write_claimed(const std::string& name, bool renew, const std::function<bool(int)>& write);
+  void tell_lines_unsaved(const std::string& path, const std::string& cause);
+
+  UniqueFd directory_;
+  Notify notify_;
+  SavingLimits limits_;
+  bool told_ = false;
+};
+
+}  // namespace hpcsample::output

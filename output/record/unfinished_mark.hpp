@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "output/format/profile.hpp"
+#include "output/record/directory.hpp"
+#include "output/record/measurement.hpp"
+
+namespace hpcsample::output {
+
+/// A file that lies in the directory from before the command starts until all is written, so that
+/// a report knows if the sampler died, whenever it did. It is a profile without samples, which
+/// gives a report something to open before the first checkpoint.
+class UnfinishedMark {
+ public:
+  /// Throws Error.
+  UnfinishedMark(Directory& directory, Profile header, const RunInfo& run);
+
+  void remove() const { directory_.remove(name_); }
+
+ private:
+  Directory& directory_;
+  std::string name_;
+};
+
+}  // namespace hpcsample::output
