@@ -9,11 +9,13 @@
 
 #include "fnbounds/analysis.hpp"
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/names/debug_info.hpp"
 #include "output/format/reader.hpp"
 #include "output/format/writer.hpp"
 #include "output/names/resolver.hpp"
 #include "output/names/saved_names.hpp"
 #include "output/names/saver.hpp"
+#include "output/record/measurement.hpp"
 #include "test/support/child.hpp"
 #include "test/support/scoped_variable.hpp"
 #include "test/support/workspace.hpp"
@@ -246,6 +248,45 @@ TEST_F(Naming, SavedNamesAndLinesOutliveARebuild) {
     EXPECT_EQ(chain(), kWholeChain) << flags << afterwards;
   }
   EXPECT_TRUE(messages_.empty());
+}
+
+TEST_F(Naming, AFileThatIsTruncatedWhileOpenIsKnownToHaveChanged) {
+  build("");
+  const auto file = fnbounds::ElfFile::open(app_);
+  const auto dwarf = fnbounds::DebugInfo::open(file, app_, false);
+  EXPECT_EQ(read_file("/proc/self/maps")->find(app_), std::string::npos);
+  EXPECT_FALSE(file.changed());
+  std::filesystem::resize_file(app_, 0);
+  EXPECT_FALSE(file.find_symbol("hidden_work"));
+  EXPECT_TRUE(file.changed());
+  EXPECT_THROW(fnbounds::analyse(file), Error);
+  EXPECT_EQ(fnbounds::DebugInfo::open(file, app_, false), nullptr);
+  ASSERT_NE(dwarf, nullptr);
+  EXPECT_EQ(dwarf->locate(symbol_.address).frames.at(0).function, "hidden_work");
+}
+
+TEST_F(Naming, AFileOverwrittenBeforeItIsSavedLendsNoLines) {
+  for (const char* flags : {"", "-Wl,--build-id=none"}) {
+    build(flags);
+    module_.file = std::make_shared<UniqueFd>(open_for_reading(app_));
+    shell(std::string("cc -O1 -g -DWORK=other \"$SOURCES/inlined.c\" -o new ") + flags +
+          "; cp new app");
+    save();
+    EXPECT_EQ(chain(), "hidden_work;") << flags;
+  }
+}
+
+TEST_F(Naming, AMeasurementSavesADeletedFileAndLetsItGoWhileItRuns) {
+  build("");
+  Measurement measurement({.directory = folder_ / "m"}, {.metrics = {{.name = "CPUTIME"}}},
+                          notify_);
+  module_.file = std::make_shared<UniqueFd>(open_for_reading(app_));
+  const std::weak_ptr<const UniqueFd> file = module_.file;
+  shell("rm app");
+  measurement.add_module(module_);
+  module_.file.reset();
+  test::await("the file to be closed", [&] { return file.expired(); });
+  EXPECT_EQ(chain(), kWholeChain);
 }
 
 TEST_F(Naming, OneRankSavesAModuleForAll) {
