@@ -1,4 +1,4 @@
-hpcsample_library(capture USES unwind proc arch PRIVATE dep::fmt Threads::Threads)
+hpcsample_library(capture USES unwind proc arch events PRIVATE dep::fmt Threads::Threads)
 
 file(RELATIVE_PATH helper_from_program "${CMAKE_INSTALL_FULL_BINDIR}"
      "${CMAKE_INSTALL_FULL_LIBEXECDIR}/hpcsample")

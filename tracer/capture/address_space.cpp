@@ -5,13 +5,13 @@
 namespace hpcsample::tracer {
 
 AddressSpace::AddressSpace(ModuleLibrary& library, pid_t process, pid_t task)
-    : image_(std::make_unique<CodeMappings>(*library.registry_, process, task)) {}
+    : image_(std::make_shared<CodeMappings>(library.registry_, process, task)) {}
 
-AddressSpace::~AddressSpace() = default;
+AddressSpace::~AddressSpace() { image_->forget_all(); }
 
 std::size_t AddressSpace::read(pid_t task, RuntimeAddr address, std::span<std::byte> into) {
-  return image_->memory().read(task, raw(address),
-                               {reinterpret_cast<char*>(into.data()), into.size()});
+  return image_->memory().read_resident(task, raw(address),
+                                        {reinterpret_cast<char*>(into.data()), into.size()});
 }
 
 Clock::time_point AddressSpace::code_changed_at() const { return image_->code_changed_at(); }

@@ -1,12 +1,16 @@
 #include "tracer/capture/code_mappings.hpp"
 
-#include <cerrno>
+#include <algorithm>
 
 #include "fnbounds/base/text.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
 namespace {
+
+constexpr std::chrono::milliseconds kSweepInterval{400};
+/// A listing speaks for a moment before it only if the process has unloaded nothing for this long.
+constexpr std::chrono::seconds kRestAfterUnloading{1};
 
 UniqueFd open_if(bool wanted, pid_t task, std::string_view name) {
   return wanted ? open_for_reading(proc_path(task, name)) : UniqueFd();
@@ -38,202 +42,218 @@ std::string perf_map_path(pid_t process, pid_t task) {
 
 }  // namespace
 
-CodeMappings::CodeMappings(ModuleRegistry& registry, pid_t process, pid_t task)
-    : registry_(registry),
+CodeMappings::CodeMappings(std::shared_ptr<ModuleRegistry> registry, pid_t process, pid_t task)
+    : registry_(std::move(registry)),
       process_(process),
-      descriptors_(registry.process_descriptors(), 2),
-      memory_(open_if(static_cast<bool>(descriptors_), task, "mem")),
-      maps_(open_if(static_cast<bool>(descriptors_), task, "maps")) {}
+      descriptors_(registry_->process_descriptors(), 3),  // With the pagemap.
+      memory_(
+          std::make_shared<ProcessMemory>(open_if(static_cast<bool>(descriptors_), task, "mem"))),
+      list_(std::make_shared<MappingList>(registry_->workers(), process,
+                                          open_if(static_cast<bool>(descriptors_), task, "maps"),
+                                          registry_->settings().query_mappings)) {}
 
-std::optional<MappedCode> CodeMappings::find(pid_t task, std::uint64_t address,
-                                             Confidence confidence) {
-  std::unique_lock lock(mutex_);
-  Entry* entry = known_at(address);
-  if (entry != nullptr) {
-    resolve(task, *entry);
-    const MappedCode code = entry->code;
-    lock.unlock();
-    if (code.permanent || still_mapped(task, address, code)) return code;
-    code_changed_at_ = Clock::now();
-    lock.lock();
-    by_end_.erase(code.extent.end);
-    read_cost_ = {};
-    confidence = Confidence::kExpected;
+CodeLookup CodeMappings::find(pid_t task, std::uint64_t address, Confidence confidence) {
+  const SharedMapping known = known_at(address);
+  if (!known) return discover(task, address, confidence);
+  if (!known->permanent && !list_->has(task, known->mapping)) {
+    note_unmapped(known);
+    missed_ = false;
+    return discover(task, address, Confidence::kExpected);
   }
-  entry = discover(task, address, confidence);
-  if (entry == nullptr) return std::nullopt;
-  resolve(task, *entry);
-  return entry->code;
+  const KnownModule* module = known->module;
+  if (module == nullptr) return {known};
+  if (module->stage == KnownModule::Stage::kNotElf) {
+    return {remember(task, known->mapping, known->seen_at, true)};
+  }
+  if (known->found_too_late) return {remember(task, known->mapping, Clock::now())};
+  if (known->permanent || !known->file) return {known};
+  const HeldFile::Check content = check_content(task, known);
+  if (content == HeldFile::Check::kUnchanged) return {known};
+  if (content == HeldFile::Check::kOverwritten) code_changed_at_ = Clock::now();
+  return {remember(task, known->mapping, Clock::now())};
 }
 
-std::optional<MappedCode> CodeMappings::find_earlier(pid_t task, std::uint64_t address,
-                                                     const EarlierCode& earlier) {
-  const std::optional<MappedCode> code = earlier.ending && !is_still_there()
-                                             ? last_known_at(address)
-                                             : find(task, address, Confidence::kExpected);
-  if (!code || code->permanent) return code;
-  const bool remapped =
-      std::any_of(earlier.remapped.begin(), earlier.remapped.end(), [&](const Extent& extent) {
-        return extent.start < code->extent.end && code->extent.start < extent.end;
-      });
-  return remapped || code->found_at > earlier.since ? std::nullopt : code;
+CodeLookup CodeMappings::find_earlier(pid_t task, std::uint64_t address, Confidence confidence,
+                                      const EarlierCode& earlier) {
+  CodeLookup found = earlier.ending && !list_->is_still_there() ? CodeLookup{known_at(address)}
+                                                                : find(task, address, confidence);
+  found.awaits_listing = false;
+  if (!found.code || found.code->permanent) return found;
+  const Extent& extent = found.code->mapping.extent;
+  const bool remapped = std::any_of(
+      earlier.remapped.begin(), earlier.remapped.end(),
+      [&](const Extent& other) { return other.start < extent.end && extent.start < other.end; });
+  const bool was_there = earlier.lists_all_remapped || found.code->seen_at <= earlier.since;
+  return was_there && !remapped ? found : CodeLookup{.clear_to = extent.end};
 }
 
-/// The descriptor belongs to the image, so it is empty after an exec as after an exit.
-bool CodeMappings::is_still_there() {
+CodeLookup CodeMappings::find_later(pid_t task, std::uint64_t address, Clock::time_point time) {
+  // In this order, since a reading may end in between.
+  const bool being_read = list_->is_being_read();
+  const auto listing = list_->listing();
+  if (listing->began < time) return {.awaits_listing = being_read};
+  const Mapping* mapping = listing->at(address);
+  if (mapping == nullptr || !mapping->executable) return {};
+  if (!is_permanent(task, *mapping) && list_->library_unloaded_at() > time - kRestAfterUnloading) {
+    return {};
+  }
+  const SharedMapping known = known_at(address);
+  if (known && known->mapping.extent == mapping->extent) return {known};
+  return {remember(task, *mapping, listing->began)};
+}
+
+std::string CodeMappings::copy_code(pid_t task, std::uint64_t address, const CodePages& pages) {
+  std::string bytes = memory_->copy_file_pages(task, address, CodePages::kBytes);
+  // Checked afterwards, since a thread that runs on may have replaced the library or the program.
+  const SharedMapping mapped = known_at(address);
+  const KnownModule* module = mapped ? mapped->module.load() : nullptr;
+  const bool sound = module != nullptr && &module->pages == &pages &&
+                     list_->has(task, mapped->mapping) &&
+                     check_content(task, mapped) == HeldFile::Check::kUnchanged;
+  return sound ? bytes : std::string();
+}
+
+SharedMapping CodeMappings::known_at(std::uint64_t address) {
   const std::lock_guard lock(mutex_);
-  return !read_at(maps_.get(), 0, 1).empty();
-}
-
-std::optional<MappedCode> CodeMappings::last_known_at(std::uint64_t address) {
-  const std::lock_guard lock(mutex_);
-  const Entry* entry = known_at(address);
-  if (entry == nullptr || entry->code.module == nullptr) return std::nullopt;
-  return entry->code;
-}
-
-std::vector<Mapping> CodeMappings::refresh(pid_t task) {
-  const std::lock_guard lock(mutex_);
-  return read_all(task);
-}
-
-CodeMappings::Entry* CodeMappings::known_at(std::uint64_t address) {
   const auto found = by_end_.upper_bound(address);
-  const bool hit = found != by_end_.end() && found->second.mapping.extent.contains(address);
-  return hit ? &found->second : nullptr;
+  const bool hit = found != by_end_.end() && found->second->mapping.extent.contains(address);
+  return hit ? found->second : nullptr;
 }
 
-CodeMappings::Entry* CodeMappings::discover(pid_t task, std::uint64_t address,
-                                            Confidence confidence) {
-  if (confidence == Confidence::kGuess) {
-    const auto patience =
-        std::max<Clock::duration>(500 * read_cost_, std::chrono::milliseconds(50));
-    if (Clock::now() - read_at_ < patience) return nullptr;
-  } else if (Mapping mapping; registry_.settings().query_mappings) {
-    const UniqueFd borrowed = open_if(!maps_, task, "maps");
-    const QueryResult result =
-        query_code_mapping((maps_ ? maps_ : borrowed).get(), address, mapping);
-    if (result == QueryResult::kAbsent) return nullptr;
-    if (result == QueryResult::kFound) {
-      const Extent extent = mapping.extent;
-      auto stale = by_end_.upper_bound(extent.start);
-      while (stale != by_end_.end() && stale->second.mapping.extent.start < extent.end) {
-        stale = by_end_.erase(stale);
-      }
-      return &(by_end_[extent.end] = {std::move(mapping), {}});
-    }
+CodeLookup CodeMappings::discover(pid_t task, std::uint64_t address, Confidence confidence) {
+  Mapping mapping;
+  const QueryResult result = list_->query(task, address, Sought::kCodeAtOrAbove, mapping);
+  if (result == QueryResult::kFailed) return search_listing(task, address, confidence);
+  if (result == QueryResult::kAbsent) return {.clear_to = UINT64_MAX};
+  if (!mapping.extent.contains(address)) return {.clear_to = mapping.extent.start};
+  return {remember(task, mapping, Clock::now())};
+}
+
+CodeLookup CodeMappings::search_listing(pid_t task, std::uint64_t address, Confidence confidence) {
+  auto listing = list_->listing();
+  const Mapping* mapping = listing->at(address);
+  if (mapping != nullptr && mapping->executable) {
+    if (list_->has(task, *mapping)) return {remember(task, *mapping, Clock::now())};
+    if (mapping->extent.inode != 0) list_->note_library_unloaded();
   }
+  const bool expected = confidence == Confidence::kExpected;
   // A damaged stack can miss at every sample, so a fruitless reading is not soon repeated.
-  if (confidence == Confidence::kExpected && missed_ && Clock::now() - read_at_ < 50 * read_cost_) {
-    return nullptr;
+  const Nanos patience = !expected
+                             ? std::max<Nanos>(500 * listing->cost, std::chrono::milliseconds(50))
+                         : missed_ ? 50 * listing->cost
+                                   : Nanos::zero();
+  if (listing->age() >= patience) {
+    if (!list_->refresh(task)) return {.awaits_listing = expected};
+    const auto fresh = list_->listing();
+    mapping = fresh != listing ? fresh->at(address) : nullptr;
+    missed_ = expected && (mapping == nullptr || !mapping->executable);
+    if (mapping != nullptr && mapping->executable) return {remember(task, *mapping, Clock::now())};
+    listing = fresh;
   }
-  read_all(task);
-  Entry* entry = known_at(address);
-  missed_ = entry == nullptr && confidence == Confidence::kExpected;
-  return entry;
+  const Mapping* next = listing->at_or_above(address);
+  if (next == nullptr) return {.clear_to = UINT64_MAX};
+  return {.clear_to = next->extent.contains(address) ? next->extent.end : next->extent.start};
 }
 
-std::vector<Mapping> CodeMappings::read_all(pid_t task) {
-  const auto start = Clock::now();
-  std::vector<Mapping> mappings = read_mappings(maps_.get());
-  // The descriptor dies with the thread that it was opened through.
-  if (mappings.empty()) mappings = read_mappings(open_if(true, task, "maps").get());
-  read_at_ = Clock::now();
-  read_cost_ = read_at_ - start;
-  if (mappings.empty()) return mappings;
-
-  std::map<std::uint64_t, Entry> fresh;
-  for (const Mapping& mapping : mappings) {
-    if (!mapping.executable) continue;
-    const Entry* known = known_at(mapping.extent.start);
-    const bool same = known != nullptr && known->mapping.extent == mapping.extent &&
-                      known->mapping.path == mapping.path;
-    fresh[mapping.extent.end] = {mapping, same ? known->code : MappedCode{}};
-  }
-  by_end_ = std::move(fresh);
-  return mappings;
-}
-
-void CodeMappings::resolve(pid_t task, Entry& entry) {
-  MappedCode& code = entry.code;
-  if (code.module == nullptr) {
-    const Mapping& mapping = entry.mapping;
-    if (!program_) strip_deleted(program_.emplace(read_link(proc_path(task, "exe")).value_or("")));
-    code = {mapping.extent, &module_of(task, mapping), false,
-            std::hash<std::string>{}(mapping.path), Clock::now()};
-    if (!code.module->handle || code.module->is_copy) {
-      if (!same_content(task, code, {})) code.module = &module_of(task, mapping);
-    }
-    code.permanent =
-        mapping.path == *program_ || mapping.path == "[vdso]" || is_c_library(mapping.path);
-  }
-  if (code.module->stage.load(std::memory_order_acquire) == KnownModule::Stage::kNotElf) {
-    code.module = &generated_code(task);
-  }
-}
-
-KnownModule& CodeMappings::module_of(pid_t task, const Mapping& mapping) {
+SharedMapping CodeMappings::remember(pid_t task, const Mapping& mapping, Clock::time_point seen_at,
+                                     bool is_generated) {
+  auto mapped = std::make_shared<MappedModule>(mapping, seen_at, is_permanent(task, mapping));
+  const Extent& extent = mapping.extent;
   if (mapping.path == "[vdso]") {
-    return registry_.vdso(
-        [&] { return memory_.copy(task, mapping.extent.start, mapping.extent.size()); });
+    mapped->module =
+        &registry_->vdso([&] { return memory_->copy(task, extent.start, extent.size()); });
+  } else if (is_generated || is_anonymous(mapping)) {
+    mapped->module = &generated_code(task);
+  } else {
+    registry_->identify(mapped, {memory_, list_, process_, task});
+    if (!mapped->permanent) sweep_soon(task);
   }
-  if (is_anonymous(mapping)) return generated_code(task);
-  return registry_.file(mapping, [&] {
-    MappedFile file = find_mapped_file(memory_, task, mapping);
-    if (file.handle) return file;
-    std::vector<Mapping> all = read_mappings(maps_.get());
-    if (all.empty()) all = read_mappings(open_if(true, task, "maps").get());
-    return copy_mapped_file(memory_, task, mapping, all);
-  });
+  const std::lock_guard lock(mutex_);
+  auto stale = by_end_.upper_bound(extent.start);
+  while (stale != by_end_.end() && stale->second->mapping.extent.start < extent.end) {
+    stale = by_end_.erase(stale);
+  }
+  return by_end_[extent.end] = std::move(mapped);
+}
+
+bool CodeMappings::is_permanent(pid_t task, const Mapping& mapping) {
+  const std::lock_guard lock(mutex_);
+  if (!program_) strip_deleted(program_.emplace(read_link(proc_path(task, "exe")).value_or("")));
+  return !mapping.path.empty() &&
+         (mapping.path == *program_ || mapping.path == "[vdso]" || is_c_library(mapping.path));
 }
 
 KnownModule& CodeMappings::generated_code(pid_t task) {
-  if (generated_ == nullptr) generated_ = &registry_.generated(perf_map_path(process_, task));
+  const std::lock_guard lock(mutex_);
+  if (generated_ == nullptr) generated_ = &registry_->generated(perf_map_path(process_, task));
   return *generated_;
 }
 
-bool CodeMappings::still_mapped(pid_t task, std::uint64_t address, const MappedCode& code) {
-  BuildId build_id;
-  Extent now;
-  const bool is_file = code.module->description.kind == fnbounds::ModuleKind::kFile;
-  const QueryResult result =
-      maps_ && registry_.settings().query_mappings
-          ? query_code_extent(maps_.get(), address, now, is_file ? &build_id : nullptr)
-          : QueryResult::kFailed;
-  const bool listed =
-      result == QueryResult::kFailed ? still_listed(task, code) : now == code.extent;
-  return listed && (!is_file || same_content(task, code, build_id));
-}
-
-bool CodeMappings::still_listed(pid_t task, const MappedCode& code) {
-  if (code.extent.inode == 0) {
-    // Anonymous memory has no link to look at, so it is trusted for a while.
-    const std::lock_guard lock(mutex_);
-    return Clock::now() - read_at_ < 200 * read_cost_;
-  }
-  auto path = read_link(link_to_file(task, code.extent));
-  if (!path) return errno != ENOENT;
-  strip_deleted(*path);
-  return std::hash<std::string>{}(*path) == code.path_hash;
-}
-
-bool CodeMappings::same_content(pid_t task, const MappedCode& code, const BuildId& from_kernel) {
-  const KnownModule& module = *code.module;
-  if (module.description.kind != fnbounds::ModuleKind::kFile) return true;
-  if (!module.settled() || module.build_id.empty()) return !module.overwritten();
-
-  std::string_view found(from_kernel.bytes.data(), from_kernel.size);
-  char buffer[64];
-  const std::string_view expected = std::string_view(module.build_id).substr(0, sizeof buffer);
-  if (found.empty()) {
+/// A library that was unloaded, overwritten and loaded again has the same mapping as before.
+HeldFile::Check CodeMappings::check_content(pid_t task, const SharedMapping& mapped) {
+  using Check = HeldFile::Check;
+  if (const Check check = mapped->file->check_at_once(); check != Check::kUnknown) return check;
+  const KnownModule& module = *mapped->module;
+  if (module.settled() && !module.build_id.empty()) {
+    std::array<char, 64> buffer{};
+    const std::string_view expected = std::string_view(module.build_id).substr(0, buffer.size());
     const RuntimeAddr at =
-        registry_.region(code).bias.to_runtime(module.rules->analysis().build_id_address);
-    found = {buffer, memory_.read(task, raw(at), {buffer, expected.size()})};
+        registry_->region(mapped).bias.to_runtime(module.rules->analysis().build_id_address);
+    const std::string_view found(
+        buffer.data(), memory_->read_resident(task, raw(at), {buffer.data(), expected.size()}));
+    if (!found.empty()) return found == expected ? Check::kUnchanged : Check::kOverwritten;
   }
-  if (found.empty() || found == expected) return true;
-  // A file that we hold needs no retiring: the registry sees for itself whether it was rewritten.
-  if (!module.handle || module.is_copy) registry_.retire(module, code.extent);
-  return false;
+  return mapped->file->check_through(registry_->workers());
+}
+
+void CodeMappings::note_unmapped(const SharedMapping& mapped) {
+  code_changed_at_ = Clock::now();
+  if (mapped->mapping.extent.inode != 0) list_->note_library_unloaded();
+  const std::lock_guard lock(mutex_);
+  const auto found = by_end_.find(mapped->mapping.extent.end);
+  if (found != by_end_.end() && found->second == mapped) by_end_.erase(found);
+}
+
+void CodeMappings::forget_all() {
+  std::unique_lock lock(mutex_);
+  auto all = std::make_shared<decltype(by_end_)>(std::exchange(by_end_, {}));
+  lock.unlock();
+  // The parent may be waiting to reap the process.
+  constexpr std::size_t kFew = 16;
+  if (all->size() > kFew) {
+    registry_->workers().post({FileWorkers::Purpose::kList, process_}, [all = std::move(all)] {});
+  }
+}
+
+void CodeMappings::sweep_soon(pid_t task) {
+  if (sweep_due_.exchange(true)) return;
+  registry_->workers().post_at(Clock::now() + kSweepInterval,
+                               {FileWorkers::Purpose::kList, process_},
+                               [weak = weak_from_this(), task] {
+                                 if (const auto self = weak.lock()) self->sweep(task);
+                               });
+}
+
+void CodeMappings::sweep(pid_t task) {
+  sweep_due_ = false;
+  const MappingOwner owner = MappingOwner{memory_, list_, process_, task}.through_live_task();
+  // One at a time, so that no tracing thread waits for the lock for long.
+  const auto next_after = [&](std::uint64_t address) {
+    const std::lock_guard lock(mutex_);
+    const auto found = by_end_.upper_bound(address);
+    return found != by_end_.end() ? found->second : nullptr;
+  };
+  for (auto mapped = next_after(0); mapped; mapped = next_after(mapped->mapping.extent.end)) {
+    if (mapped->permanent || (mapped->module != nullptr && !mapped->file)) continue;
+    if (owner.has(mapped->mapping)) {
+      sweep_soon(owner.task);
+    } else if (owner.is_task_alive()) {
+      note_unmapped(mapped);
+    } else {
+      // Its last perf samples may still need the mappings of a process that has just ended.
+      return sweep_soon(owner.task);
+    }
+  }
 }
 
 }  // namespace hpcsample::tracer

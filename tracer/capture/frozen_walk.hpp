@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tracer/capture/code_mappings.hpp"
+#include "tracer/capture/live_code.hpp"
 #include "tracer/capture/stack_walker.hpp"
 #include "unwind/stack_copy.hpp"
 #include "unwind/unwinder.hpp"
@@ -18,9 +18,9 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
 
   /// Copies the stack from the process, and with it any that a signal handler's frame leads to.
   /// `reached` is a stack pointer that a walk has got to already.
-  void capture(CodeMappings& image, pid_t task, std::uint64_t reached);
+  void capture(const LiveCode& code, std::uint64_t reached);
   /// Takes `stack`, which starts at the stack pointer, in place of the process's.
-  void capture(CodeMappings& image, pid_t task, std::string_view stack);
+  void capture(const LiveCode& code, std::string_view stack);
 
   [[nodiscard]] std::size_t bytes() const override;
   bool finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path);
@@ -28,14 +28,29 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
  private:
   class Copier;
 
+  struct Code {
+    SharedMapping mapped;
+    std::vector<std::uint64_t> pages;  ///< Of the file: those that the stack points into.
+    bool unreadable = false;           ///< We have given up waiting for its instructions.
+  };
+
   unwind::CodeRegion find(RuntimeAddr address, Confidence confidence) override;
+  unwind::CodeRegion region_of(const Code& code);
+  unwind::CodeRegion find_unlisted(std::uint64_t address);
 
   ModuleRegistry& registry_;
   unwind::Registers registers_;
   unwind::WalkOptions options_;
   unwind::StackCopy stack_;
-  std::vector<MappedCode> code_;
-  const KnownModule* awaited_ = nullptr;
+  std::vector<Code> code_;
+  SharedMapping awaited_;
+  bool may_guess_ = true;
+
+  /// Set if the list of mappings was too long to be read while the thread stood still.
+  std::shared_ptr<CodeMappings> unlisted_;
+  pid_t task_ = 0;
+  Clock::time_point taken_at_ = Clock::now();
+  bool asked_for_listing_ = false;
 };
 
 }  // namespace hpcsample::tracer

@@ -1,12 +1,12 @@
 #include "tracer/capture/helper_process.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
 
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/bytes.hpp"
@@ -101,8 +101,8 @@ fnbounds::Analysis HelperProcess::analyse(int file, LoadBias applied_bias) {
 }
 
 bool HelperProcess::is_alive() const {
-  pollfd idle{socket_.get(), POLLIN, 0};
-  return poll(&idle, 1, 0) <= 0;
+  char byte = 0;
+  return recv(socket_.get(), &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
 }
 
 std::string HelperProcess::receive_exactly(std::size_t size, Clock::time_point deadline) {
@@ -120,18 +120,22 @@ std::string HelperProcess::receive_exactly(std::size_t size, Clock::time_point d
 
 std::size_t HelperProcess::receive(char* into, std::size_t size, Clock::time_point deadline) {
   for (;;) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-    pollfd watched[] = {{socket_.get(), POLLIN, 0},
-                        {complaints_.get(), POLLIN, 0},
-                        {settings_.cancel_fd, POLLIN, 0}};
-    poll(watched, std::size(watched), static_cast<int>(std::clamp<long>(left, 0, 60'000)));
-    if (watched[2].revents != 0) fail("the run has ended", {});
-    if (watched[1].revents != 0) read_complaints();
+    if (settings_.cancellation->requested) fail("the run has ended", {});
     const ssize_t count = recv(socket_.get(), into, size, MSG_DONTWAIT);
     if (count > 0) return count;
     if (count == 0 || (errno != EAGAIN && errno != EINTR)) fail_as_ended();
-    if (left <= 0) return 0;
+    if (Clock::now() >= deadline) return 0;
+    await_input(deadline);
+    read_complaints();
   }
+}
+
+void HelperProcess::await_input(Clock::time_point deadline) {
+  std::deque<DescriptorWatch> watches;
+  for (const int fd : {socket_.get(), complaints_.get(), settings_.cancellation->event.get()}) {
+    if (fd >= 0) watches.emplace_back(loop_, fd).when_readable([this] { loop_.stop(); });
+  }
+  loop_.run(deadline);
 }
 
 void HelperProcess::read_complaints() {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/protocol.hpp"
+#include "tracer/events/event_loop.hpp"
 
 namespace hpcsample::tracer {
 
@@ -21,13 +23,18 @@ class HelperFailure : public std::runtime_error {
   std::string remedy;
 };
 
-/// One running hpcfnbounds. It dies with the thread that made it, which must also destroy it.
+struct Cancellation {
+  UniqueFd event;  ///< Readable once it has been requested.
+  std::atomic<bool> requested = false;
+};
+
+/// One running hpcfnbounds. It dies with the thread that made it.
 class HelperProcess {
  public:
   struct Settings {
     std::string path;
     std::chrono::nanoseconds timeout;
-    int cancel_fd;  ///< Every wait ends in a HelperFailure once this is readable.
+    const Cancellation* cancellation;  ///< It ends every wait in a HelperFailure.
     Notify notify;
   };
 
@@ -50,6 +57,8 @@ class HelperProcess {
   /// Reads between one and `size` bytes. Zero means that `deadline` has passed.
   std::size_t receive(char* into, std::size_t size, Clock::time_point deadline);
   std::string receive_exactly(std::size_t size, Clock::time_point deadline);
+  /// Until the helper has said something, on either stream, or the wait is cancelled.
+  void await_input(Clock::time_point deadline);
   void read_complaints();
   /// The wait status, unless it could not be had within `patience`.
   std::optional<int> reap(std::chrono::milliseconds patience);
@@ -59,6 +68,7 @@ class HelperProcess {
   [[noreturn]] void fail_as_silent();
 
   Settings settings_;
+  EventLoop loop_;
   pid_t pid_ = 0;
   UniqueFd socket_;
   UniqueFd complaints_;  ///< Its standard error.

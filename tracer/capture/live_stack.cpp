@@ -38,15 +38,18 @@ void LiveStack::move_window(std::uint64_t address) {
   if (near_sp) start = std::max(sp_ - unwind::kRedZone, std::min(page, sp_));
 
   std::uint64_t end = page + 2 * kPageBytes;
-  if (expected_top_ - address - sizeof address < kLongestFirstRead) {
+  const bool familiar = expected_top_ - address - sizeof address < kLongestFirstRead;
+  if (familiar) {
     end = expected_top_;
   } else if (address + sizeof address - window_end_ < kPageBytes) {
     end = std::max(end, start + std::min(4 * window_size_, kBufferBytes));
   }
-  std::size_t count = memory_->read(task_, start, {buffer_.get(), end - start});
+  // Away from where the last walk went, a wrong guess may point into a mapped file.
+  const auto read = familiar ? &ProcessMemory::read : &ProcessMemory::read_resident;
+  std::size_t count = (memory_->*read)(task_, start, {buffer_.get(), end - start});
   if (count == 0 && start < page) {
     start = page;
-    count = memory_->read(task_, start, {buffer_.get(), end - start});
+    count = (memory_->*read)(task_, start, {buffer_.get(), end - start});
   }
   window_end_ = start + count;
   window_size_ = count;

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -32,8 +31,8 @@ std::vector<std::string> descriptor_routes(pid_t task, const Mapping& mapping) {
 
 class FileFinder {
  public:
-  FileFinder(const ProcessMemory& memory, pid_t task, const Mapping& mapping)
-      : memory_(memory), task_(task), mapping_(mapping) {}
+  FileFinder(const MappingOwner& owner, const Mapping& mapping)
+      : owner_(owner), mapping_(mapping) {}
 
   bool try_route(std::string route) {
     UniqueFd handle(open(route.c_str(), O_PATH | O_CLOEXEC));
@@ -44,7 +43,7 @@ class FileFinder {
     const bool same_inode = status.st_ino == mapping_.extent.inode;
     const bool certain = same_inode && status.st_dev == mapping_.extent.device;
     if (!same_inode && status.st_dev == mapping_.extent.device) return false;
-    if (!certain && ((!same_inode && is_deleted()) || !same_content(handle.get()))) return false;
+    if (!certain && !is_same_file(handle.get(), same_inode)) return false;
     found = {.handle = std::move(handle), .route = std::move(route)};
     return true;
   }
@@ -54,18 +53,17 @@ class FileFinder {
  private:
   /// The mapping may have been listed before its file was replaced.
   [[nodiscard]] bool is_deleted() const {
-    std::string target = read_link(link_to_file(task_, mapping_.extent)).value_or("");
+    std::string target = read_link(link_to_file(owner_.task, mapping_.extent)).value_or("");
     return mapping_.deleted || strip_deleted(target);
   }
 
-  [[nodiscard]] bool same_content(int handle) const {
-    const std::string page =
-        read_at(reopen_for_reading(handle).get(), mapping_.extent.offset, 4096);
-    return !page.empty() && page == memory_.copy(task_, mapping_.extent.start, page.size());
+  [[nodiscard]] bool is_same_file(int handle, bool same_inode) const {
+    if (!same_inode && is_deleted()) return false;
+    if (owner_.shows(mapping_, reopen_for_reading(handle).get())) return true;
+    return same_inode && !owner_.has(mapping_);  // It has ended, so its memory cannot tell.
   }
 
-  const ProcessMemory& memory_;
-  pid_t task_;
+  const MappingOwner& owner_;
   const Mapping& mapping_;
 };
 
@@ -89,16 +87,32 @@ bool copy_segment(const ProcessMemory& memory, pid_t task, std::uint64_t address
 
 }  // namespace
 
-std::string link_to_file(pid_t task, const Extent& extent) {
-  return fmt::format("/proc/{}/map_files/{:x}-{:x}", task, extent.start, extent.end);
+bool MappingOwner::is_task_alive() const {
+  return read_link(proc_path(task, "exe")) || errno == EACCES;
 }
 
-MappedFile find_mapped_file(const ProcessMemory& memory, pid_t task, const Mapping& mapping) {
-  FileFinder finder(memory, task, mapping);
+MappingOwner MappingOwner::through_live_task() const {
+  if (is_task_alive()) return *this;
+  MappingOwner other = *this;
+  for (const pid_t thread : list_threads(process)) {
+    other.task = thread;
+    if (other.is_task_alive()) return other;
+  }
+  return *this;
+}
+
+bool MappingOwner::shows(const Mapping& mapping, int readable) const {
+  const std::string page = read_at(readable, mapping.extent.offset, 4096);
+  return !page.empty() && page == memory->copy(task, mapping.extent.start, page.size());
+}
+
+MappedFile find_mapped_file(const MappingOwner& owner, const Mapping& mapping) {
+  const pid_t task = owner.task;
+  FileFinder finder(owner, mapping);
   // The process's own view comes first: ours may hold another file under the same name.
   if (finder.try_route(proc_path(task, "root") + mapping.path) || finder.try_route(mapping.path) ||
       finder.try_route(link_to_file(task, mapping.extent)) ||
-      finder.try_route(proc_path(task, "exe"))) {
+      (read_executable(task) == mapping.path && finder.try_route(proc_path(task, "exe")))) {
     return std::move(finder.found);
   }
   for (std::string& route : descriptor_routes(task, mapping)) {
@@ -107,11 +121,14 @@ MappedFile find_mapped_file(const ProcessMemory& memory, pid_t task, const Mappi
   return std::move(finder.found);
 }
 
-MappedFile copy_mapped_file(const ProcessMemory& memory, pid_t task, const Mapping& mapping,
-                            std::span<const Mapping> all) {
+MappedFile copy_mapped_file(const MappingOwner& owner, const Mapping& mapping) {
+  const ProcessMemory& memory = *owner.memory;
+  const pid_t task = owner.task;
+  owner.list->read_whole(task);
+  const auto listing = owner.list->listing();
   // lld maps a small file's first page once for each segment. The lowest of them is the first.
   const Extent* first = nullptr;
-  for (const Mapping& other : all) {
+  for (const Mapping& other : listing->mappings) {
     if (other.extent.start > mapping.extent.start) break;
     if (other.extent.inode != mapping.extent.inode ||
         other.extent.device != mapping.extent.device) {
@@ -138,6 +155,7 @@ MappedFile copy_mapped_file(const ProcessMemory& memory, pid_t task, const Mappi
   // Section headers are not loaded.
   header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
   if (!bias || pwrite(copy.handle.get(), &*header, sizeof *header, 0) < 0) return {};
+  if (!owner.has(mapping)) return {};  // Then this may be a copy of what came after it.
   copy.applied_bias = *bias;
   return copy;
 }

@@ -1,9 +1,11 @@
 #include "tracer/capture/mappings.hpp"
 
+#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <optional>
@@ -18,6 +20,7 @@ namespace {
 struct MapQuery {
   static constexpr std::uint64_t kReadable = 1;
   static constexpr std::uint64_t kExecutable = 4;
+  static constexpr std::uint64_t kOrNext = 0x10;
 
   std::uint64_t size = sizeof(MapQuery);
   std::uint64_t query_flags = kExecutable;
@@ -87,39 +90,40 @@ std::vector<Mapping> parse_mappings(std::string_view text) {
   return mappings;
 }
 
-std::vector<Mapping> read_mappings(int maps_fd) {
+std::string link_to_file(pid_t task, const Extent& extent) {
+  return fmt::format("/proc/{}/map_files/{:x}-{:x}", task, extent.start, extent.end);
+}
+
+std::string read_mappings_text(int maps_fd, std::size_t enough) {
   std::string text;
   char buffer[16384];
-  for (;;) {
-    const ssize_t count = pread(maps_fd, buffer, sizeof buffer, static_cast<off_t>(text.size()));
-    if (count > 0) {
-      text.append(buffer, count);
-    } else if (count == 0 || errno != EINTR) {
-      return parse_mappings(text);
-    }
+  while (text.size() < enough) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pread(maps_fd, buffer, std::min(sizeof buffer, enough - text.size()),
+                                 static_cast<off_t>(text.size())));
+    if (count <= 0) break;
+    text.append(buffer, count);
   }
+  return text;
 }
 
-QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent,
-                              BuildId* build_id) {
+QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent) {
   MapQuery query{.query_address = address};
-  if (build_id != nullptr) {
-    query.build_id = build_id->bytes.data();
-    query.build_id_size = build_id->bytes.size();
-  }
-  const QueryResult result = ask(maps_fd, query, extent);
-  if (build_id != nullptr && result == QueryResult::kFound) build_id->size = query.build_id_size;
-  return result;
+  return ask(maps_fd, query, extent);
 }
 
-QueryResult query_code_mapping(int maps_fd, std::uint64_t address, Mapping& mapping) {
+QueryResult query_mapping(int maps_fd, std::uint64_t address, Sought sought, Mapping& mapping) {
   char name[PATH_MAX];
   name[0] = '\0';
-  MapQuery query{.query_address = address, .name_size = sizeof name, .name = name};
+  MapQuery query{
+      .query_flags = sought == Sought::kAnyAt ? 0 : MapQuery::kExecutable | MapQuery::kOrNext,
+      .query_address = address,
+      .name_size = sizeof name,
+      .name = name};
   const QueryResult result = ask(maps_fd, query, mapping.extent);
   if (result != QueryResult::kFound) return result;
   mapping.readable = (query.flags & MapQuery::kReadable) != 0;
-  mapping.executable = true;
+  mapping.executable = (query.flags & MapQuery::kExecutable) != 0;
   mapping.path = name;
   mapping.deleted = strip_deleted(mapping.path);
   return result;

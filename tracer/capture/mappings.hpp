@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -36,19 +35,19 @@ struct Mapping {
 std::vector<Mapping> parse_mappings(std::string_view text);
 
 /// Empty if the process is gone. Only one thread at a time may read through one descriptor.
-std::vector<Mapping> read_mappings(int maps_fd);
+/// It stops once it has `enough` bytes.
+std::string read_mappings_text(int maps_fd, std::size_t enough = SIZE_MAX);
+
+/// Anyone who may trace `task` can read this link; opening it takes privileges.
+std::string link_to_file(pid_t task, const Extent& extent);
 
 enum class QueryResult : std::uint8_t { kFound, kAbsent, kFailed };
 
-struct BuildId {
-  std::array<char, 20> bytes{};
-  std::size_t size = 0;
-};
+enum class Sought : std::uint8_t { kAnyAt, kCodeAtOrAbove };
 
-/// Asks the kernel (Linux 6.11 and later) for the executable mapping at `address`, which is a
-/// thousand times cheaper than reading them all. `build_id` may be null.
-QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent,
-                              BuildId* build_id);
-QueryResult query_code_mapping(int maps_fd, std::uint64_t address, Mapping& mapping);
+/// These ask the kernel (Linux 6.11 and later) for one mapping, which is a thousand times cheaper
+/// than reading them all. They do not ask for its build ID, for which the kernel reads the file.
+QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent);
+QueryResult query_mapping(int maps_fd, std::uint64_t address, Sought sought, Mapping& mapping);
 
 }  // namespace hpcsample::tracer

@@ -1,13 +1,12 @@
 #include "tracer/capture/module_analyser.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::tracer {
 
-ModuleAnalyser::ModuleAnalyser(HelperProcess::Settings settings) : settings_(std::move(settings)) {
+void ModuleAnalyser::start() {
   try {
     helper_.emplace(settings_);
   } catch (const HelperFailure& failure) {
@@ -50,7 +49,7 @@ bool ModuleAnalyser::restart() {
       quiet.notify = [](const std::string& /*message*/) {};
       helper_.emplace(std::move(quiet));
       return true;
-    } catch (const HelperFailure&) {
+    } catch (const std::exception&) {
       continue;  // The first failure has been reported, with what follows from further ones.
     }
   }
@@ -68,11 +67,6 @@ void ModuleAnalyser::report_failure(const std::string& what_happened) {
 void ModuleAnalyser::report_file(const std::string& message) {
   constexpr int kMaxMessages = 5;
   if (++files_reported_ <= kMaxMessages) settings_.notify(message);
-}
-
-bool ModuleAnalyser::cancelled() const {
-  pollfd cancel{settings_.cancel_fd, POLLIN, 0};
-  return poll(&cancel, 1, 0) > 0;
 }
 
 }  // namespace hpcsample::tracer

@@ -12,8 +12,11 @@ class ModuleAnalyser {
  public:
   static constexpr int kMaxRestarts = 3;
 
-  /// Makes the one attempt at a handshake. Throws Error.
-  explicit ModuleAnalyser(HelperProcess::Settings settings);
+  explicit ModuleAnalyser(HelperProcess::Settings settings) : settings_(std::move(settings)) {}
+
+  /// Makes the one attempt at a handshake. Throws Error. Without it, the first file starts a
+  /// helper.
+  void start();
 
   /// Nothing if `file` cannot be analysed. The caller does not ask again.
   std::optional<fnbounds::Analysis> analyse(int file, LoadBias applied_bias,
@@ -23,7 +26,7 @@ class ModuleAnalyser {
   bool restart();
   void report_failure(const std::string& what_happened);
   void report_file(const std::string& message);
-  [[nodiscard]] bool cancelled() const;
+  [[nodiscard]] bool cancelled() const { return settings_.cancellation->requested; }
 
   HelperProcess::Settings settings_;
   std::optional<HelperProcess> helper_;

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "tracer/capture/file_workers.hpp"
 #include "tracer/capture/module_registry.hpp"
 
 namespace hpcsample::tracer {
@@ -14,9 +13,12 @@ std::string default_helper_path() {
 
 ModuleLibrary::ModuleLibrary(const CaptureSettings& settings, OnModule on_module, Notify notify)
     : registry_(
-          std::make_unique<ModuleRegistry>(settings, std::move(on_module), std::move(notify))),
-      workers_(FileWorkers::start()) {}
+          std::make_shared<ModuleRegistry>(settings, std::move(on_module), std::move(notify))) {
+  registry_->start();
+}
 
-ModuleLibrary::~ModuleLibrary() { workers_->stop(); }
+ModuleLibrary::~ModuleLibrary() { registry_->stop(); }
+
+FileWorkers& ModuleLibrary::workers() const { return registry_->workers(); }
 
 }  // namespace hpcsample::tracer

@@ -16,25 +16,27 @@ std::string default_helper_path();
 class FileWorkers;
 class ModuleRegistry;
 
-/// Every binary met in one run, each analysed once, on a thread of its own. Thread-safe.
+/// Every binary met in one run, each analysed once, by workers. Thread-safe.
 class ModuleLibrary {
  public:
-  /// Called once a module, before any CallPath names it.
+  /// Called once a module, before any CallPath names it, and by one worker at a time. The file
+  /// stays open for as long as the callee keeps it.
   using OnModule = std::function<void(const fnbounds::ModuleDescription&)>;
 
   /// Starts hpcfnbounds and waits for its handshake. Throws Error.
   ModuleLibrary(const CaptureSettings& settings, OnModule on_module, Notify notify);
-  /// Ends and reaps the helper at once, even a hung one.
+  /// Ends and reaps the helper at once, even a hung one, and waits for no file system.
   ~ModuleLibrary();
+  ModuleLibrary(const ModuleLibrary&) = delete;
+  ModuleLibrary& operator=(const ModuleLibrary&) = delete;
 
-  [[nodiscard]] FileWorkers& workers() const { return *workers_; }
+  [[nodiscard]] FileWorkers& workers() const;
 
  private:
   friend class AddressSpace;
   friend class StackWalker;
 
-  std::unique_ptr<ModuleRegistry> registry_;
-  std::shared_ptr<FileWorkers> workers_;
+  std::shared_ptr<ModuleRegistry> registry_;
 };
 
 }  // namespace hpcsample::tracer

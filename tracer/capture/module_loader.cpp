@@ -1,13 +1,9 @@
-// ModuleRegistry's own thread.
+// What the ModuleRegistry has its workers do.
 
 #include <elf.h>
-#include <pthread.h>
-
-#include <csignal>
 
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/bytes.hpp"
-#include "tracer/capture/module_analyser.hpp"
 #include "tracer/capture/module_registry.hpp"
 
 namespace hpcsample::tracer {
@@ -50,70 +46,133 @@ KnownModule::Stage load_vdso(KnownModule& module) {
   }
 }
 
+/// A worker gets to a file some time after its mapping was seen. A date between the two clocks is
+/// no proof either way, and one that lies ahead comes from a server's clock.
+bool may_have_changed_since(const MappedModule& mapped, Nanos changed, bool still_mapped) {
+  const Nanos seen =
+      still_mapped ? to_wall_time(mapped.seen_at).time_since_epoch() : mapped.seen_by_file_clock;
+  return changed >= seen && changed <= std::chrono::system_clock::now().time_since_epoch();
+}
+
 }  // namespace
 
-void ModuleRegistry::run_loader(std::promise<void> started) {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  std::optional<ModuleAnalyser> analyser;
-  try {
-    analyser.emplace(HelperProcess::Settings{
-        settings_.helper_path.empty() ? default_helper_path() : settings_.helper_path,
-        settings_.helper_timeout, cancel_.get(), notify_});
-  } catch (...) {
-    return started.set_exception(std::current_exception());
+void ModuleRegistry::locate(MappedModule& mapped, const MappingOwner& owner) {
+  const Mapping& mapping = mapped.mapping;
+  KnownFile known = known_file(mapping);
+  std::shared_ptr<HeldFile> held = known.held.lock();
+  const auto is_held_file = [&] {
+    const UniqueFd file = held->open();
+    if (!file) return false;
+    if (held->is_copy()) {
+      return known.module->description.path == mapping.path && owner.shows(mapping, file.get());
+    }
+    return held->is_pinned() &&
+           FileIdentity::of(file.get()).first_page_hash == known.identity.first_page_hash;
+  };
+  if (!held || !is_held_file()) {
+    MappedFile found = find_mapped_file(owner, mapping);
+    if (!found.handle) found = copy_mapped_file(owner, mapping);
+    const UniqueFd file = reopen_for_reading(found.handle.get());
+    if (!file) return give_up_on(mapped, owner.has(mapping));
+    // Some JIT compilers map their code twice, from a file that has no format and keeps changing.
+    if (read_at(file.get(), 0, SELFMAG) != ELFMAG && owner.shows(mapping, file.get())) {
+      mapped.module = &not_elf_;
+      return;
+    }
+    const FileIdentity identity = FileIdentity::of(file.get());
+    if (!found.is_copy && may_have_changed_since(mapped, identity.changed, owner.has(mapping))) {
+      return give_up_on(mapped, false);
+    }
+    held = closed_by_worker(
+        std::make_unique<HeldFile>(std::move(found), mapping, identity.stamp, module_descriptors_),
+        *workers_, mapping.extent.device);
+    const std::lock_guard lock(mutex_);
+    if (known.module == nullptr || known.identity != identity) {
+      known.module = &add(fnbounds::ModuleKind::kFile, mapping.path);
+    }
+    by_inode_[{mapping.extent.device, mapping.extent.inode}] = {known.module, identity, held};
   }
-  started.set_value();
-  while (KnownModule* module = next_to_load()) load(*module, *analyser);
+  mapped.file = std::move(held);
+  mapped.module = known.module;
 }
 
-KnownModule* ModuleRegistry::next_to_load() {
-  std::unique_lock lock(mutex_);
-  wake_.wait(lock, [&] { return stopping_ || !queue_.empty(); });
-  if (stopping_) return nullptr;
-  KnownModule* module = queue_.front();
-  queue_.pop_front();
-  return module;
+void ModuleRegistry::give_up_on(MappedModule& mapped, bool still_mapped) {
+  if (still_mapped) {
+    tell("call paths through " + printable(mapped.mapping.path) +
+         " will be partial: it can be neither opened nor copied from the process");
+  }
+  mapped.found_too_late = !still_mapped;
+  mapped.module = &unavailable_;
 }
 
-void ModuleRegistry::load(KnownModule& module, ModuleAnalyser& analyser) {
+void ModuleRegistry::read_wanted_pages(MappedModule& mapped) {
+  std::unique_lock lock(mapped.mutex);
+  std::set<std::uint64_t> wanted = std::exchange(mapped.wanted_pages, {});
+  lock.unlock();
+  CodePages& pages = mapped.module.load()->pages;
+  std::erase_if(wanted, [&](std::uint64_t page) { return pages.has(page); });
+  if (wanted.empty() || !mapped.file) return;
+  const UniqueFd file = mapped.file->open();
+  for (const std::uint64_t page : wanted) {
+    const std::string bytes = read_at(file.get(), page, CodePages::kBytes);
+    pages.store(page, mapped.file->is_unchanged(file.get()) ? bytes : "");
+  }
+}
+
+void ModuleRegistry::load(const MappedModule& mapped) {
+  KnownModule& module = *mapped.module;
   auto stage = KnownModule::Stage::kGenerated;
+  std::shared_ptr<const UniqueFd> file;
   try {
-    if (module.description.kind == fnbounds::ModuleKind::kFile) stage = load_file(module, analyser);
+    if (module.description.kind == fnbounds::ModuleKind::kFile) stage = load_file(mapped, file);
     if (module.description.kind == fnbounds::ModuleKind::kVdso) stage = load_vdso(module);
   } catch (const std::bad_alloc&) {
-    notify_("there is too little memory to analyse " + printable(module.description.path));
+    tell("there is too little memory to analyse " + printable(module.description.path));
     stage = KnownModule::Stage::kUnavailable;
   }
   if (stage != KnownModule::Stage::kNotElf) {
+    const std::lock_guard lock(callback_mutex_);
     module.description.id = ModuleId{++last_id_};
-    on_module_(module.description);
+    fnbounds::ModuleDescription lent = module.description;
+    if (mapped.file && mapped.file->is_open()) lent.file = file;
+    if (on_module_) on_module_(lent);
   }
   module.stage.store(stage, std::memory_order_release);
 }
 
-KnownModule::Stage ModuleRegistry::load_file(KnownModule& module, ModuleAnalyser& analyser) {
-  const auto file = std::make_shared<const UniqueFd>(module.open());
-  if (!*file) {
-    notify_("call paths through " + printable(module.description.path) +
-            " will be partial: it can be neither opened nor copied from the process");
+KnownModule::Stage ModuleRegistry::load_file(const MappedModule& mapped,
+                                             std::shared_ptr<const UniqueFd>& file) {
+  KnownModule& module = *mapped.module;
+  const auto changed = [&] {
+    tell("some call paths through " + printable(module.description.path) +
+         " will be partial: it was overwritten or removed before it could be read");
+    file.reset();
+    module.segments.clear();
     return KnownModule::Stage::kUnavailable;
-  }
-  // Some JIT compilers map their code twice, from a file that has no format.
+  };
+  file = closed_by_worker(std::make_unique<const UniqueFd>(mapped.file->open()), *workers_,
+                          mapped.mapping.extent.device);
   const std::string header = read_at(file->get(), 0, 4096);
+  if (!*file || !mapped.file->is_unchanged(file->get())) return changed();
   if (!header.starts_with(ELFMAG)) return KnownModule::Stage::kNotElf;
   module.segments = loaded_segments(header);
   module.description.stamp = FileStamp::of(file->get());
-  if (module.handle) module.description.file = file;
 
-  auto analysis = analyser.analyse(file->get(), module.applied_bias, module.description.path);
+  auto analysis =
+      helpers_.analyse(file->get(), mapped.file->applied_bias(), module.description.path);
+  if (!mapped.file->is_unchanged(file->get())) return changed();
   if (!analysis) return KnownModule::Stage::kUnavailable;
-  adopt(module, std::move(*analysis), [&module](std::uint64_t offset, std::size_t size) {
-    const auto& kept = module.description.file;
-    return kept ? read_at(kept->get(), offset, size) : read_at(module.open().get(), offset, size);
-  });
+  adopt(module, std::move(*analysis),
+        [&pages = module.pages](std::uint64_t offset, std::size_t size) {
+          return pages.read(offset, size);
+        });
   return KnownModule::Stage::kReady;
+}
+
+void ModuleRegistry::tell(const std::string& message) {
+  constexpr std::size_t kMostMessages = 20;
+  const std::lock_guard lock(callback_mutex_);
+  if (notify_ && told_.size() < kMostMessages && told_.insert(message).second) notify_(message);
 }
 
 }  // namespace hpcsample::tracer

@@ -1,58 +1,42 @@
+// What a tracing thread asks of the ModuleRegistry.
+
 #include "tracer/capture/module_registry.hpp"
 
-#include <fcntl.h>
-#include <sys/eventfd.h>
-#include <sys/stat.h>
-
-#include <cerrno>
+#include <future>
 
 namespace hpcsample::tracer {
-
-KnownModule::Stamp KnownModule::Stamp::of(int fd) {
-  struct stat status {};
-  if (fstat(fd, &status) != 0) return {};
-  return {status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-}
-
-bool KnownModule::overwritten() const { return handle && Stamp::of(handle.get()) != stamp; }
-
-UniqueFd KnownModule::open() const {
-  if (handle) return reopen_for_reading(handle.get());
-  for (const std::string& path : {route, description.path}) {
-    UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (file && Stamp::of(file.get()) == stamp) return file;
-  }
-  return {};
-}
 
 ModuleRegistry::ModuleRegistry(const CaptureSettings& settings, ModuleLibrary::OnModule on_module,
                                Notify notify)
     : settings_(settings),
-      on_module_(std::move(on_module)),
-      notify_(std::move(notify)),
       process_descriptors_(eighth_of_descriptors()),
-      module_descriptors_(2 * eighth_of_descriptors()),
-      cancel_(eventfd(0, EFD_CLOEXEC)) {
-  if (!cancel_) throw Error::from_errno("prepare for hpcfnbounds", errno);
-  std::promise<void> started;
-  std::future<void> handshake = started.get_future();
-  loader_ = std::thread(&ModuleRegistry::run_loader, this, std::move(started));
+      module_descriptors_(std::make_shared<Budget>(2 * eighth_of_descriptors())),
+      helpers_(settings.helper_path.empty() ? default_helper_path() : settings.helper_path,
+               settings.helper_timeout, notify),
+      workers_(FileWorkers::start()),
+      on_module_(std::move(on_module)),
+      notify_(std::move(notify)) {}
+
+void ModuleRegistry::start() {
+  const auto handshake = std::make_shared<std::packaged_task<void()>>([this] { helpers_.start(); });
+  std::future<void> done = handshake->get_future();
+  workers_->post({FileWorkers::Purpose::kAnalyse, 0}, [handshake] { (*handshake)(); });
   try {
-    handshake.get();
+    done.get();
   } catch (...) {
-    loader_.join();
+    stop();
     throw;
   }
 }
 
-ModuleRegistry::~ModuleRegistry() {
+void ModuleRegistry::stop() {
   {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
+    const std::lock_guard lock(callback_mutex_);
+    on_module_ = nullptr;
+    notify_ = nullptr;
   }
-  eventfd_write(cancel_.get(), 1);
-  wake_.notify_one();
-  loader_.join();
+  helpers_.stop();
+  workers_->stop();
 }
 
 KnownModule& ModuleRegistry::add(fnbounds::ModuleKind kind, std::string path) {
@@ -62,33 +46,23 @@ KnownModule& ModuleRegistry::add(fnbounds::ModuleKind kind, std::string path) {
   return module;
 }
 
-KnownModule& ModuleRegistry::file(const Mapping& mapping,
-                                  const std::function<MappedFile()>& locate) {
-  const std::pair key(mapping.extent.device, mapping.extent.inode);
-  std::unique_lock lock(mutex_);
-  KnownModule* const known = by_inode_[key];
-  lock.unlock();
-  // Only an inode that we hold open cannot have passed to another file.
-  const bool pinned = known != nullptr && known->handle && !known->is_copy;
-  if (pinned ? !known->overwritten()
-             : known != nullptr && known->description.path == mapping.path) {
-    return *known;
-  }
+ModuleRegistry::KnownFile ModuleRegistry::known_file(const Mapping& mapping) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_inode_.find({mapping.extent.device, mapping.extent.inode});
+  return found != by_inode_.end() ? found->second : KnownFile{};
+}
 
-  MappedFile found = locate();
-  lock.lock();
-  KnownModule*& current = by_inode_[key];
-  if (current != known && current != nullptr) return *current;  // Another thread was quicker.
-  current = &add(fnbounds::ModuleKind::kFile, mapping.path);
-  current->stamp = KnownModule::Stamp::of(found.handle.get());
-  current->route = std::move(found.route);
-  current->is_copy = found.is_copy;
-  current->applied_bias = found.applied_bias;
-  // One descriptor to hold it, and later one to read it.
-  if (found.handle && module_descriptors_.take(2)) {
-    current->handle = std::move(found.handle);
+void ModuleRegistry::identify(const SharedMapping& mapped, MappingOwner owner) {
+  const KnownFile known = known_file(mapped->mapping);
+  if (auto held = known.held.lock(); held && held->check_at_once() == HeldFile::Check::kUnchanged) {
+    mapped->file = std::move(held);
+    mapped->module = known.module;
+    return;
   }
-  return *current;
+  workers_->post({FileWorkers::Purpose::kRead, mapped->mapping.extent.device},
+                 [self = shared_from_this(), mapped, owner = std::move(owner)] {
+                   self->locate(*mapped, owner.through_live_task());
+                 });
 }
 
 KnownModule& ModuleRegistry::vdso(const std::function<std::string()>& read_image) {
@@ -105,42 +79,65 @@ KnownModule& ModuleRegistry::generated(std::string perf_map) {
   return add(fnbounds::ModuleKind::kJit, std::move(perf_map));
 }
 
-void ModuleRegistry::retire(const KnownModule& module, const Extent& extent) {
-  const std::lock_guard lock(mutex_);
-  KnownModule*& current = by_inode_[{extent.device, extent.inode}];
-  if (current == &module) current = nullptr;
-}
-
-void ModuleRegistry::enqueue(KnownModule& module) {
+void ModuleRegistry::start_analysis(const SharedMapping& mapped) {
   auto expected = KnownModule::Stage::kLocated;
-  if (!module.stage.compare_exchange_strong(expected, KnownModule::Stage::kQueued)) return;
-  {
-    const std::lock_guard lock(mutex_);
-    queue_.push_back(&module);
+  if (!mapped->module.load()->stage.compare_exchange_strong(expected,
+                                                            KnownModule::Stage::kQueued)) {
+    return;
   }
-  wake_.notify_one();
+  workers_->post({FileWorkers::Purpose::kAnalyse, mapped->file ? mapped->mapping.extent.device : 0},
+                 [self = shared_from_this(), mapped] { self->load(*mapped); });
 }
 
-unwind::CodeRegion ModuleRegistry::region(const MappedCode& code) {
+/// It stands in the same queue as the search for the file, and so comes after that.
+void ModuleRegistry::post_reading(const SharedMapping& mapped) {
+  ++mapped->readings_due;
+  workers_->post({FileWorkers::Purpose::kRead, mapped->mapping.extent.device},
+                 [self = shared_from_this(), mapped] {
+                   self->start_analysis(mapped);
+                   self->read_wanted_pages(*mapped);
+                   --mapped->readings_due;
+                 });
+}
+
+void ModuleRegistry::fetch(const SharedMapping& mapped, std::span<const std::uint64_t> pages) {
+  const KnownModule* module = mapped->module;
+  if (module != nullptr && !mapped->file) return;
+  std::unique_lock lock(mapped->mutex);
+  const bool posted = !mapped->wanted_pages.empty();
+  for (const std::uint64_t page : pages) {
+    if (module == nullptr || !module->pages.has(page)) mapped->wanted_pages.insert(page);
+  }
+  if (posted || mapped->wanted_pages.empty()) return;
+  lock.unlock();
+  post_reading(mapped);
+}
+
+unwind::CodeRegion ModuleRegistry::region(const SharedMapping& mapped) {
   using Kind = unwind::CodeRegion::Kind;
   using Stage = KnownModule::Stage;
-  const Extent& extent = code.extent;
-  unwind::CodeRegion region{.start = extent.start, .size = extent.size(), .kind = Kind::kGenerated};
-  KnownModule& module = *code.module;
-  const Stage stage = module.stage.load(std::memory_order_acquire);
-  if (stage <= Stage::kQueued) {
-    enqueue(module);
-    region.kind = Kind::kAwaited;
+  const Extent& extent = mapped->mapping.extent;
+  unwind::CodeRegion region{.start = extent.start, .size = extent.size(), .kind = Kind::kAwaited};
+  const KnownModule* module = mapped->module;
+  const bool first_time = !mapped->wanted && !mapped->wanted.exchange(true);
+  if (module == nullptr) {
+    if (first_time) post_reading(mapped);
     return region;
   }
-  region.id = module.description.id;
+  const Stage stage = module->stage.load(std::memory_order_acquire);
+  if (stage <= Stage::kQueued) {
+    start_analysis(mapped);
+    return region;
+  }
+  region.id = module->description.id;
+  region.kind = Kind::kGenerated;
   if (stage == Stage::kGenerated || stage == Stage::kNotElf) return region;
 
-  const auto bias =
-      fnbounds::load_bias(module.segments, RuntimeAddr{extent.start}, extent.size(), extent.offset);
+  const auto bias = fnbounds::load_bias(module->segments, RuntimeAddr{extent.start}, extent.size(),
+                                        extent.offset);
   if (!bias) return {.start = region.start, .size = region.size, .kind = Kind::kUnavailable};
   region.bias = *bias;
-  region.module = module.rules.get();
+  region.module = module->rules.get();
   region.kind = stage == Stage::kReady ? Kind::kModule : Kind::kUnavailable;
   return region;
 }

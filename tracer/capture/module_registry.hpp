@@ -1,115 +1,84 @@
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
 #include <deque>
-#include <future>
 #include <map>
 #include <mutex>
-#include <thread>
+#include <set>
 
-#include "tracer/capture/mapped_file.hpp"
+#include "tracer/capture/helper_pool.hpp"
+#include "tracer/capture/known_module.hpp"
 #include "tracer/capture/module_library.hpp"
-#include "tracer/proc/budget.hpp"
-#include "tracer/proc/clock.hpp"
 #include "unwind/code_map.hpp"
-#include "unwind/module.hpp"
 
 namespace hpcsample::tracer {
 
-class ModuleAnalyser;
-
-/// A binary that some process maps. It lives as long as the registry.
-struct KnownModule {
-  enum class Stage : std::uint8_t { kLocated, kQueued, kReady, kGenerated, kNotElf, kUnavailable };
-
-  /// Tells a file from what is later written over it.
-  struct Stamp {
-    std::uint64_t inode = 0;
-    std::int64_t size = 0;
-    std::int64_t seconds = 0;
-    std::int64_t nanoseconds = 0;
-
-    static Stamp of(int fd);
-    friend bool operator==(const Stamp&, const Stamp&) = default;
-  };
-
-  /// What a stage past kQueued publishes is written before `stage` is.
-  std::atomic<Stage> stage = Stage::kLocated;
-  fnbounds::ModuleDescription description;
-  std::unique_ptr<unwind::Module> rules;
-  std::string build_id;  ///< Its bytes.
-  /// Read here too, so that addresses are right even if the helper fails on this file.
-  std::vector<fnbounds::Segment> segments;
-
-  UniqueFd handle;  ///< Empty past the budget of descriptors; `route` serves then.
-  std::string route;
-  Stamp stamp;
-  bool is_copy = false;
-  LoadBias applied_bias;
-
-  [[nodiscard]] bool settled() const {
-    return stage.load(std::memory_order_acquire) > Stage::kQueued;
-  }
-  /// Whether the file has been written to since it was found.
-  [[nodiscard]] bool overwritten() const;
-  /// The same file for reading; empty if it is gone.
-  [[nodiscard]] UniqueFd open() const;
-};
-
-/// One executable mapping of one process, and its module.
-struct MappedCode {
-  Extent extent;
-  KnownModule* module = nullptr;
-  bool permanent = false;  ///< It cannot be unmapped while the process image lives.
-  std::size_t path_hash = 0;
-  Clock::time_point found_at;
-};
-
-/// The inside of a ModuleLibrary: the modules, and the thread that has them analysed.
-class ModuleRegistry {
+/// The inside of a ModuleLibrary: the modules, and the way from a mapping to its module.
+/// Thread-safe. No public function waits for a file, and no lock is held over such a wait.
+class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
  public:
+  /// Throws Error.
   ModuleRegistry(const CaptureSettings& settings, ModuleLibrary::OnModule on_module, Notify notify);
-  ~ModuleRegistry();
+
+  /// Waits for the helper's handshake. Throws Error.
+  void start();
+  /// No callback is made after it, though a worker that hangs may keep this object alive.
+  void stop();
 
   [[nodiscard]] const CaptureSettings& settings() const { return settings_; }
+  [[nodiscard]] FileWorkers& workers() const { return *workers_; }
   Budget& process_descriptors() { return process_descriptors_; }
 
-  /// The module behind `mapping`. `locate` is called only for a file that is new to this run.
-  KnownModule& file(const Mapping& mapping, const std::function<MappedFile()>& locate);
+  /// Sets the module of a mapped file, at once or through a worker.
+  void identify(const SharedMapping& mapped, MappingOwner owner);
   KnownModule& vdso(const std::function<std::string()>& read_image);
   /// A new module for the generated code of one process.
   KnownModule& generated(std::string perf_map);
-  /// The next mapping of this module's inode will count as a new file.
-  void retire(const KnownModule& module, const Extent& extent);
 
-  /// How a walk should treat `code`. The first call for a module starts its analysis.
-  unwind::CodeRegion region(const MappedCode& code);
+  /// How a walk should treat `mapped`. The first call for a module starts its analysis.
+  unwind::CodeRegion region(const SharedMapping& mapped);
+  /// Has a worker read these pages of the file, unless they are there.
+  void fetch(const SharedMapping& mapped, std::span<const std::uint64_t> pages);
 
  private:
+  /// The file that an inode stood for when it was last opened.
+  struct KnownFile {
+    KnownModule* module = nullptr;
+    FileIdentity identity;
+    std::weak_ptr<HeldFile> held;
+  };
+  using Inode = std::pair<dev_t, std::uint64_t>;
+
   KnownModule& add(fnbounds::ModuleKind kind, std::string path);
-  void enqueue(KnownModule& module);
-  void run_loader(std::promise<void> started);
-  KnownModule* next_to_load();
-  void load(KnownModule& module, ModuleAnalyser& analyser);
-  KnownModule::Stage load_file(KnownModule& module, ModuleAnalyser& analyser);
+  KnownFile known_file(const Mapping& mapping);
+  void start_analysis(const SharedMapping& mapped);
+  void post_reading(const SharedMapping& mapped);
+
+  /// These run on workers.
+  void locate(MappedModule& mapped, const MappingOwner& owner);
+  void give_up_on(MappedModule& mapped, bool still_mapped);
+  void read_wanted_pages(MappedModule& mapped);
+  void load(const MappedModule& mapped);
+  KnownModule::Stage load_file(const MappedModule& mapped, std::shared_ptr<const UniqueFd>& file);
+  void tell(const std::string& message);
 
   const CaptureSettings settings_;
-  const ModuleLibrary::OnModule on_module_;
-  const Notify notify_;
   Budget process_descriptors_;
-  Budget module_descriptors_;
-  UniqueFd cancel_;
-  std::uint32_t last_id_ = 0;  ///< The loader's alone.
+  const std::shared_ptr<Budget> module_descriptors_;
+  HelperPool helpers_;
+  const std::shared_ptr<FileWorkers> workers_;
+
+  std::mutex callback_mutex_;
+  ModuleLibrary::OnModule on_module_;
+  Notify notify_;
+  std::uint32_t last_id_ = 0;
+  std::set<std::string> told_;
 
   std::mutex mutex_;
-  std::condition_variable wake_;
   std::deque<KnownModule> modules_;
-  std::map<std::pair<dev_t, std::uint64_t>, KnownModule*> by_inode_;
+  std::map<Inode, KnownFile> by_inode_;
   KnownModule* vdso_ = nullptr;
-  std::deque<KnownModule*> queue_;
-  bool stopping_ = false;
-  std::thread loader_;
+  KnownModule not_elf_{.stage = KnownModule::Stage::kNotElf};
+  KnownModule unavailable_{.stage = KnownModule::Stage::kUnavailable};
 };
 
 }  // namespace hpcsample::tracer

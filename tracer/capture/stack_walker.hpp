@@ -48,11 +48,11 @@ class StackWalker {
                                           const unwind::Registers& registers,
                                           std::span<const std::byte> stack, CallPath& path);
 
-  /// For copies that have waited a while. Each mapping is checked once for all of them, and a walk
-  /// that meets a new module stays partial. `code` has to last until the next walk of another kind.
+  /// For copies that have waited a while. Each mapping is checked once for all of them.
+  /// `code` has to last until the next walk of another kind.
   void begin_copies(AddressSpace& space, pid_t task, const EarlierCode& code);
-  void walk_next_copy(const unwind::Registers& registers, std::span<const std::byte> stack,
-                      CallPath& path);
+  std::unique_ptr<DeferredWalk> walk_next_copy(const unwind::Registers& registers,
+                                               std::span<const std::byte> stack, CallPath& path);
 
   /// False while a module is still awaited. With `give_up` it always fills `path`, if need be a
   /// partial one. Any StackWalker may finish a walk that another began.

@@ -73,14 +73,12 @@ bool is_generator_device(unsigned major, unsigned minor) {
   return major == MEM_MAJOR && (minor == 5 || (minor >= 7 && minor <= 9));
 }
 
-bool is_nonblocking(const std::string& fdinfo_path) {
-  constexpr std::string_view kHeading = "flags:\t";
-  const std::string text = read_file(fdinfo_path).value_or("");
+std::uint64_t fdinfo_field(std::string_view text, std::string_view heading, int base) {
   for (const std::string_view line : split(text, '\n')) {
-    if (!line.starts_with(kHeading)) continue;
-    return (parse_integer<int>(line.substr(kHeading.size()), 8).value_or(0) & O_NONBLOCK) != 0;
+    if (!line.starts_with(heading)) continue;
+    return parse_integer<std::uint64_t>(line.substr(heading.size()), base).value_or(0);
   }
-  return false;
+  return 0;
 }
 
 }  // namespace
@@ -89,16 +87,21 @@ Descriptor Caller::descriptor(std::uint64_t number) const {
   const int fd = static_cast<int>(number);
   const std::string name = std::to_string(fd);
   Descriptor facts;
-  struct statx file {};
-  // DONT_SYNC: a thread is held, so a file server must not be asked.
-  if (statx(AT_FDCWD, task_path(pid, tid, "fd/" + name).c_str(), AT_STATX_DONT_SYNC, STATX_TYPE,
-            &file) != 0) {
-    return facts;
+  const std::string link = task_path(pid, tid, "fd/" + name);
+  const std::string info = read_file(task_path(pid, tid, "fdinfo/" + name)).value_or("");
+  // No file system is asked about a file that is being read or written: a FIFO has no position.
+  if (fdinfo_field(info, "pos:\t", 10) != 0) {
+    const std::string path = read_link(link).value_or("");
+    if (path.starts_with('/') && !path.starts_with("/dev/"))
+      return {.kind = Descriptor::Kind::kFile};
   }
+  struct statx file {};
+  // With DONT_SYNC, the answer comes from the kernel's memory and not from a server.
+  if (statx(AT_FDCWD, link.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0) return facts;
   if (S_ISREG(file.stx_mode) || S_ISBLK(file.stx_mode)) return {.kind = Descriptor::Kind::kFile};
   const bool device = S_ISCHR(file.stx_mode);
   facts.kind = S_ISFIFO(file.stx_mode) ? Descriptor::Kind::kPipe : Descriptor::Kind::kOther;
-  facts.nonblocking = is_nonblocking(task_path(pid, tid, "fdinfo/" + name));
+  facts.nonblocking = (fdinfo_field(info, "flags:\t", 8) & O_NONBLOCK) != 0;
   if (S_ISSOCK(file.stx_mode)) {
     describe_socket(borrow(pid, fd), facts);
   } else if (device && is_terminal_device(file.stx_rdev_major)) {

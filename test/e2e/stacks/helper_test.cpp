@@ -113,7 +113,7 @@ TEST_F(Helper, ThatHangsOnceIsReplacedAndTheOtherFilesAreUnwound) {
   // The first helper hangs on whichever file comes first. The last program shares none.
   const std::string helper = script("if mkdir $0.hung 2> /dev/null; then " + greet_ +
                                     "exec sleep 100; fi; exec " + real_ + " $1");
-  const std::string wait_for_restart = "$0; until [ $(wc -l < $1.starts) = 2 ]; do $0; done; $2";
+  const std::string wait_for_restart = "$0; until [ $(wc -l < $1.starts) -ge 2 ]; do $0; done; $2";
   const Folded folded =
       profile({"--helper-timeout", "2s", "sh", "-c", wait_for_restart,
                build("signals.c", {"-static"}), helper, build("fiber.c", {"-static"})},
