@@ -32,20 +32,11 @@ void note_usual_frame(const Rule& rule, Site& site) {
   site.rests_on_frame_pointer = cfa.base == kFp;
 }
 
-/// Tells whether all code was at hand since it was made, so that a result may be kept.
-class CodeWatch {
- public:
-  [[nodiscard]] std::uint64_t misses() const { return CodeMisses::of_this_thread().all - before_; }
-
- private:
-  std::uint64_t before_ = CodeMisses::of_this_thread().all;
-};
-
 }  // namespace
 
-Module::Module(fnbounds::Analysis analysis, ReadFile read_file, const CodeReader* reader)
+Module::Module(fnbounds::Analysis analysis, ReadFile read_file)
     : analysis_(std::move(analysis)),
-      code_(std::move(read_file), reader),
+      read_file_(std::move(read_file)),
       is_go_(fnbounds::has_go_runtime(*analysis_.functions)),
       cfi_(analysis_.call_frames),
       libunwind_(analysis_.call_frames) {}
@@ -53,10 +44,8 @@ Module::Module(fnbounds::Analysis analysis, ReadFile read_file, const CodeReader
 Site Module::site(CodeAddress address) {
   const std::lock_guard lock(mutex_);
   if (const auto known = sites_.find(address.key()); known != sites_.end()) return known->second;
-  const CodeWatch watch;
   const Site site = examine(address);
-  if (watch.misses() == 0) sites_.emplace(address.key(), site);
-  if (site.from_cfi) CodeMisses::of_this_thread().harmless += watch.misses();
+  sites_.emplace(address.key(), site);
   return site;
 }
 
@@ -74,11 +63,10 @@ StepFailure Module::step_with_libunwind(CodeAddress address, const Registers& ca
 fnbounds::CallSite Module::call_before(LinkAddr return_address) {
   const std::lock_guard lock(mutex_);
   if (const auto known = calls_.find(return_address); known != calls_.end()) return known->second;
-  const CodeWatch watch;
   std::size_t at = 0;
   const std::string bytes = read_around(return_address, at);
   const fnbounds::CallSite call = fnbounds::call_ending(CodeAround{bytes, at}.before());
-  if (watch.misses() == 0) calls_.emplace(return_address, call);
+  calls_.emplace(return_address, call);
   return call;
 }
 
@@ -86,7 +74,7 @@ std::string Module::read_code(LinkAddr address, std::size_t size) const {
   for (const fnbounds::Segment& segment : analysis_.segments) {
     if (!segment.contains(address)) continue;
     const std::uint64_t into = raw(address) - segment.address;
-    return code_.read(segment.offset + into, std::min(size, segment.size - into));
+    return read_file_(segment.offset + into, std::min(size, segment.size - into));
   }
   return {};
 }
@@ -191,22 +179,19 @@ const FunctionRules* Module::function_rules(const Function& function,
       (first.kind == Rule::Kind::kStep && first.cfa != Rule::frame(kSp, 8).cfa)) {
     return nullptr;
   }
-  const CodeWatch watch;
-  const std::string code = read_code(function.start, size);
-  if (watch.misses() > 0) return nullptr;
-  return &function_rules_.try_emplace({function.start, anchor}, code, anchor, pool_).first->second;
+  return &function_rules_
+              .try_emplace({function.start, anchor}, read_code(function.start, size), anchor, pool_)
+              .first->second;
 }
 
 const Rule* Module::derive(CodeAddress address, Derivation derivation) {
   if (derivation == Derivation::kFromExit) {
     const auto known = exit_rules_.find(address.key());
     if (known != exit_rules_.end()) return known->second;
-    const CodeWatch watch;
     const Rule rule = rule_from_exit(
         address.pc, address.is_return,
         [this](LinkAddr from, std::size_t size) { return read_code(from, size); },
         *analysis_.functions);
-    if (watch.misses() > 0) return nullptr;
     return exit_rules_[address.key()] =
                rule.kind == Rule::Kind::kNone ? nullptr : pool_.intern(rule);
   }

@@ -8,7 +8,6 @@
 #include "fnbounds/analysis.hpp"
 #include "fnbounds/x86_calls.hpp"
 #include "unwind/cfi_rules.hpp"
-#include "unwind/code_cache.hpp"
 #include "unwind/libunwind_step.hpp"
 #include "unwind/x86_analysis.hpp"
 #include "unwind/x86_patterns.hpp"
@@ -45,14 +44,14 @@ static_assert(sizeof(Site) == 16);
 /// One binary's rules, worked out on demand and shared by every process that maps it. Thread-safe.
 class Module {
  public:
-  using ReadFile = unwind::ReadFile;
+  /// Up to `size` bytes of the module's file. It may throw, as when they are yet to be read: that
+  /// ends the walk, and nothing that was worked out in part is kept.
+  using ReadFile = std::function<std::string(std::uint64_t offset, std::size_t size)>;
 
   /// Ways to derive a rule from instructions.
   enum class Derivation : std::uint8_t { kFromEntry, kFromExit, kFromEntryWithoutFramePointer };
 
-  /// With a `reader`, no member waits for the file: an answer is then provisional if CodeMisses
-  /// rose.
-  Module(fnbounds::Analysis analysis, ReadFile read_file, const CodeReader* reader = nullptr);
+  Module(fnbounds::Analysis analysis, ReadFile read_file);
 
   [[nodiscard]] const fnbounds::Analysis& analysis() const { return analysis_; }
 
@@ -75,7 +74,7 @@ class Module {
   const Rule* derive(CodeAddress address, Derivation derivation);
 
   fnbounds::Analysis analysis_;
-  const CodeCache code_;
+  const ReadFile read_file_;
   const bool is_go_;
 
   std::mutex mutex_;

@@ -27,9 +27,7 @@ class SiteCache {
     Entry& entry =
         entries_[(key ^ reinterpret_cast<std::uintptr_t>(&module)) * kGoldenRatio >> (64 - kBits)];
     if (entry.key != key || entry.module != &module) [[unlikely]] {
-      const std::uint64_t misses = CodeMisses::of_this_thread().all;
       entry = {key, &module, module.site(address)};
-      if (CodeMisses::of_this_thread().all != misses) entry.module = nullptr;  // Provisional.
     }
     return entry.site;
   }
@@ -47,9 +45,8 @@ class SiteCache {
 };
 
 struct WalkResult {
-  /// The same walk will do better once a module is analysed, or more of its code is read.
-  bool awaits_module = false;
-  std::uint64_t last_sp = 0;  ///< In the outermost frame that was reached.
+  bool awaits_module = false;  ///< The same walk will get further once a module is analysed.
+  std::uint64_t last_sp = 0;   ///< In the outermost frame that was reached.
 };
 
 /// Registers, memory and mappings in; frames and the reason why they end out. It needs no live

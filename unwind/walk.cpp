@@ -26,7 +26,6 @@ WalkResult Walk::run(const Registers& registers) {
   path_.frames.clear();
   path_.scanned = false;
   lowest_sp_ = result_.last_sp = registers.sp();
-  const CodeMisses before = CodeMisses::of_this_thread();
   Cursor leaf{.registers = registers};
   locate(leaf, Confidence::kExpected);
   if (options_.leaf_only) {
@@ -36,13 +35,6 @@ WalkResult Walk::run(const Registers& registers) {
     path_.end = climb(leaf);
   }
   if (path_.end == WalkEnd::kBase) result_.awaits_module = false;
-  if (const CodeMisses& after = CodeMisses::of_this_thread();
-      after.all != before.all && !options_.leaf_only) {
-    // A whole path by CFI alone stands, though its call sites could not be checked yet.
-    const bool by_cfi = after.all - before.all == after.harmless - before.harmless;
-    if (!by_cfi && path_.end == WalkEnd::kBase) path_.end = WalkEnd::kNoRule;
-    if (path_.end != WalkEnd::kBase) result_.awaits_module = true;
-  }
   return result_;
 }
 
