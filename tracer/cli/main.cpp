@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <exception>
 #include <string>
 #include <vector>
@@ -11,6 +13,17 @@
 
 namespace hpcsample::cli {
 namespace {
+
+/// By default each thread reserves as much as `ulimit -s`, which Fortran users set to gigabytes, so
+/// that under `ulimit -v` only a few would start. The command does not inherit this.
+void choose_thread_stack_size() {
+  constexpr std::size_t kStackBytes = 8 << 20;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
 
 tracer::Outcome dispatch(const std::vector<std::string>& arguments) {
   if (arguments.empty()) return run_profile_command(arguments);
@@ -29,6 +42,7 @@ tracer::Outcome dispatch(const std::vector<std::string>& arguments) {
 // Signals, limits, variables and closed descriptors stay as inherited: the command gets them.
 int main(int argc, char** argv) {
   using namespace hpcsample;
+  cli::choose_thread_stack_size();
   try {
     const tracer::Outcome outcome = cli::dispatch({argv + (argc > 0 ? 1 : 0), argv + argc});
     if (outcome.signal != 0) tracer::end_with(outcome);
