@@ -122,10 +122,11 @@ SharedMapping CodeMappings::known_at(std::uint64_t address) {
 
 CodeLookup CodeMappings::discover(pid_t task, std::uint64_t address, Confidence confidence) {
   Mapping mapping;
-  const QueryResult result = list_->query(task, address, Sought::kCodeAtOrAbove, mapping);
+  const QueryResult result = list_->query(task, address, mapping);
   if (result == QueryResult::kFailed) return search_listing(task, address, confidence);
   if (result == QueryResult::kAbsent) return {.clear_to = UINT64_MAX};
   if (!mapping.extent.contains(address)) return {.clear_to = mapping.extent.start};
+  if (!mapping.executable) return {.clear_to = mapping.extent.end};
   return {remember(task, mapping, Clock::now())};
 }
 

@@ -22,7 +22,7 @@ class FrozenWalk::Copier {
       : walk_(walk), image_(code.image()), task_(code.task()), earlier_(code.earlier()) {
     walk.may_guess_ = earlier_ == nullptr;
     MappingList& list = image_.list();
-    if (Mapping any; list.query(task_, 0, Sought::kCodeAtOrAbove, any) == QueryResult::kFailed) {
+    if (Mapping any; list.query(task_, 0, any) == QueryResult::kFailed) {
       // Copies that have waited come in batches, and the listing only has to be newer than they.
       const bool is_fresh =
           earlier_ != nullptr && list.listing()->age() < list.listing()->cost * 20;
@@ -83,8 +83,8 @@ class FrozenWalk::Copier {
  private:
   [[nodiscard]] std::optional<Mapping> mapping_at(std::uint64_t address) const {
     Mapping mapping;
-    const QueryResult result = image_.list().query(task_, address, Sought::kAnyAt, mapping);
-    if (result == QueryResult::kFound) return mapping;
+    const QueryResult result = image_.list().query(task_, address, mapping);
+    if (result == QueryResult::kFound && mapping.extent.contains(address)) return mapping;
     const auto listing = image_.list().listing();
     const Mapping* listed = result == QueryResult::kFailed ? listing->at(address) : nullptr;
     return listed != nullptr ? std::optional(*listed) : std::nullopt;

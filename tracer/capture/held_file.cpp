@@ -32,8 +32,8 @@ InodeStamp stamp_of(const struct statx& status) {
   return {status.stx_ino, {status.stx_size, since_epoch(status.stx_mtime).count()}};
 }
 
-/// Whether the attributes of an open file lie in the kernel's memory. An overlay passes
-/// AT_STATX_DONT_SYNC on to its layers.
+}  // namespace
+
 bool keeps_attributes_in_memory(int fd) {
   constexpr std::array<std::uint32_t, 6> kLocal = {EXT4_SUPER_MAGIC,  XFS_SUPER_MAGIC,
                                                    BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
@@ -42,8 +42,6 @@ bool keeps_attributes_in_memory(int fd) {
   return fstatfs(fd, &mount) == 0 &&
          std::count(kLocal.begin(), kLocal.end(), static_cast<std::uint32_t>(mount.f_type)) != 0;
 }
-
-}  // namespace
 
 Nanos file_clock_now() {
   timespec now{};

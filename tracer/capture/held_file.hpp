@@ -28,6 +28,10 @@ struct FileIdentity {
   friend bool operator==(const FileIdentity&, const FileIdentity&) = default;
 };
 
+/// Whether statx with AT_STATX_DONT_SYNC is answered from the kernel's memory for this open file,
+/// as on a local file system. An overlay passes that flag on to its layers. For a worker.
+bool keeps_attributes_in_memory(int fd);
+
 /// The clock by which the kernel dates files, since the epoch. It lags by a few milliseconds.
 Nanos file_clock_now();
 

@@ -32,11 +32,10 @@ bool Listing::has(const Mapping& mapping) const {
   return found != nullptr && found->executable && found->extent == mapping.extent;
 }
 
-QueryResult MappingList::query(pid_t task, std::uint64_t address, Sought sought, Mapping& mapping) {
+QueryResult MappingList::query(pid_t task, std::uint64_t address, Mapping& mapping) {
   if (!may_query_) return QueryResult::kFailed;
   const UniqueFd borrowed = maps_ ? UniqueFd() : open_maps(task);
-  const QueryResult result =
-      query_mapping((maps_ ? maps_ : borrowed).get(), address, sought, mapping);
+  const QueryResult result = query_mapping((maps_ ? maps_ : borrowed).get(), address, mapping);
   if (result == QueryResult::kFailed && errno == ENOTTY) may_query_ = false;
   return result;
 }

@@ -35,8 +35,9 @@ class MappingList : public std::enable_shared_from_this<MappingList> {
         maps_(std::move(maps)),
         may_query_(may_query) {}
 
-  /// kFailed before Linux 6.11. The listing has to serve then.
-  QueryResult query(pid_t task, std::uint64_t address, Sought sought, Mapping& mapping);
+  /// The mapping at `address`, or else the next. kFailed before Linux 6.11. The listing has to
+  /// serve then.
+  QueryResult query(pid_t task, std::uint64_t address, Mapping& mapping);
   /// Whether the process has this executable mapping now.
   bool has(pid_t task, const Mapping& mapping);
   /// False after an exec as after an exit.

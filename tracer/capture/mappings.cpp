@@ -112,14 +112,13 @@ QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent
   return ask(maps_fd, query, extent);
 }
 
-QueryResult query_mapping(int maps_fd, std::uint64_t address, Sought sought, Mapping& mapping) {
+QueryResult query_mapping(int maps_fd, std::uint64_t address, Mapping& mapping) {
   char name[PATH_MAX];
   name[0] = '\0';
-  MapQuery query{
-      .query_flags = sought == Sought::kAnyAt ? 0 : MapQuery::kExecutable | MapQuery::kOrNext,
-      .query_address = address,
-      .name_size = sizeof name,
-      .name = name};
+  MapQuery query{.query_flags = MapQuery::kOrNext,
+                 .query_address = address,
+                 .name_size = sizeof name,
+                 .name = name};
   const QueryResult result = ask(maps_fd, query, mapping.extent);
   if (result != QueryResult::kFound) return result;
   mapping.readable = (query.flags & MapQuery::kReadable) != 0;

@@ -43,11 +43,10 @@ std::string link_to_file(pid_t task, const Extent& extent);
 
 enum class QueryResult : std::uint8_t { kFound, kAbsent, kFailed };
 
-enum class Sought : std::uint8_t { kAnyAt, kCodeAtOrAbove };
-
 /// These ask the kernel (Linux 6.11 and later) for one mapping, which is a thousand times cheaper
 /// than reading them all. They do not ask for its build ID, for which the kernel reads the file.
 QueryResult query_code_extent(int maps_fd, std::uint64_t address, Extent& extent);
-QueryResult query_mapping(int maps_fd, std::uint64_t address, Sought sought, Mapping& mapping);
+/// The mapping at `address`, or else the next.
+QueryResult query_mapping(int maps_fd, std::uint64_t address, Mapping& mapping);
 
 }  // namespace hpcsample::tracer

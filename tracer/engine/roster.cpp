@@ -130,7 +130,7 @@ void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)>
   const std::shared_ptr<Process> process = describe(facts, pid, parent, placement.rank);
   // Until the verdict, it is a task without an account.
   const Task& enrolled = enrol(pid, process);
-  const auto registers = screened ? enrolled.tracee().registers() : std::nullopt;
+  const bool stopped = screened != nullptr;
   const auto conclude = [this, pid, began, schedule, wanted = placement.traced,
                          image = std::weak_ptr(process),
                          screened = std::move(screened)](const ExecVerdict& found) {
@@ -146,7 +146,11 @@ void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)>
     }
     if (screened) screened(*task);
   };
-  if (run_.scope != Scope::kProfile || !placement.traced) return conclude({});
+  if (run_.scope != Scope::kProfile || !placement.traced ||
+      run_.screening.has_cleared(pid, facts.executable, facts.environment)) {
+    return conclude({});
+  }
+  const auto registers = stopped ? enrolled.tracee().registers() : std::nullopt;
   auto judge = [screening = run_.screening, facts = std::move(facts), registers] {
     ExecVerdict found{
         screening.judge(proc_path(facts.pid, "exe"), facts.executable, facts.environment)};

@@ -1,8 +1,10 @@
 #include "tracer/screening/screening.hpp"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -11,6 +13,7 @@
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/elf_file.hpp"
+#include "tracer/capture/held_file.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
@@ -125,15 +128,41 @@ Screening::Screening(std::vector<std::string> skipped) : skipped_(std::move(skip
 Verdict Screening::judge(const std::string& file, const std::string& path,
                          const std::vector<std::string>& environment) const {
   const std::string name(base_name(path));
-  const auto is_in = [&](const auto& names) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-  };
-  if (is_in(skipped_)) return {Reason::kSkipped, name};
-  if (is_in(kDebuggers)) return {Reason::kDebugger, name};
+  if (const Reason reason = judge_name(name); reason != Reason::kNone) return {reason, name};
   Reason reason = judge_file(file);
   if (reason == Reason::kNone && preloads_leak_checker(environment)) reason = Reason::kLeakChecker;
   if (reason == Reason::kLeakChecker && turns_leak_check_off(environment)) reason = Reason::kNone;
   return {reason, name};
+}
+
+bool Screening::has_cleared(pid_t pid, const std::string& path,
+                            const std::vector<std::string>& environment) const {
+  if (judge_name(base_name(path)) != Reason::kNone || preloads_leak_checker(environment))
+    return false;
+  // The program is the first mapping, and there the kernel tells its device without asking anyone.
+  constexpr std::size_t kLineBytesBeforePath = 100;
+  const std::vector<Mapping> first = parse_mappings(read_mappings_text(
+      open_for_reading(proc_path(pid, "maps")).get(), kLineBytesBeforePath + path.size()));
+  if (first.empty() || first.front().path != path) return false;
+  const std::lock_guard lock(known_->mutex);
+  struct statx status {};
+  if (!known_->local_devices.contains(first.front().extent.device) ||
+      statx(AT_FDCWD, proc_path(pid, "exe").c_str(), AT_STATX_DONT_SYNC, STATX_INO | STATX_CTIME,
+            &status) != 0) {
+    return false;
+  }
+  const auto earlier =
+      known_->judged.find({makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino,
+                           status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec});
+  return earlier != known_->judged.end() && earlier->second == Reason::kNone;
+}
+
+Reason Screening::judge_name(std::string_view name) const {
+  const auto is_in = [&](const auto& names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  if (is_in(skipped_)) return Reason::kSkipped;
+  return is_in(kDebuggers) ? Reason::kDebugger : Reason::kNone;
 }
 
 Reason Screening::judge_file(const std::string& file) const {
@@ -149,7 +178,10 @@ Reason Screening::judge_file(const std::string& file) const {
     if (earlier != known_->judged.end()) return earlier->second;
   }
   const Reason reason = gains_privilege(file, status) ? Reason::kPrivileged : judge_content(file);
+  const bool is_local =
+      keeps_attributes_in_memory(UniqueFd(open(file.c_str(), O_PATH | O_CLOEXEC)).get());
   const std::lock_guard lock(known_->mutex);
+  if (is_local) known_->local_devices.insert(status.st_dev);
   return known_->judged[identity] = reason;
 }
 

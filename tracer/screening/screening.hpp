@@ -43,6 +43,9 @@ class Screening {
   /// It waits for the file's file system, so it is not for a tracing thread.
   [[nodiscard]] Verdict judge(const std::string& file, const std::string& path,
                               const std::vector<std::string>& environment) const;
+  /// True if the program that `pid` has just exec'd is known to be traceable. It waits for nothing.
+  [[nodiscard]] bool has_cleared(pid_t pid, const std::string& path,
+                                 const std::vector<std::string>& environment) const;
   void tell_once(const Verdict& verdict, const Notify& notify) const;
 
  private:
@@ -51,9 +54,11 @@ class Screening {
   struct Known {
     std::mutex mutex;
     std::map<FileIdentity, Verdict::Reason> judged;
+    std::set<dev_t> local_devices;
     std::set<std::string> told;
   };
 
+  [[nodiscard]] Verdict::Reason judge_name(std::string_view name) const;
   [[nodiscard]] Verdict::Reason judge_file(const std::string& file) const;
   [[nodiscard]] bool gains_privilege(const std::string& file, const struct stat& status) const;
 
