@@ -1,6 +1,7 @@
 #include "tracer/capture/file_workers.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include <csignal>
@@ -73,6 +74,10 @@ void FileWorkers::work() {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  // A worker that is woken must not preempt the tracing thread, which may be holding a thread.
+  if (const sched_param priority{}; sched_getscheduler(0) == SCHED_OTHER) {
+    sched_setscheduler(0, SCHED_BATCH, &priority);
+  }
   Lock lock(mutex_);
   while (await_work(lock)) run_next_job(lock);
   --alive_;
