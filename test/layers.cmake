@@ -8,14 +8,15 @@ set(levels_of_project fnbounds "unwind|output" tracer test)
 set(levels_of_fnbounds base arch . names helper)
 set(levels_of_output format names "record|analysis" "export|terminal" web)
 set(levels_of_tracer
-    options arguments proc events arch ptrace perf policy capture repair screening counters engine
+    options arguments proc events arch ptrace perf policy capture samples repair screening counters engine
     supervisor mpi stacks doctor cli_report cli)
 
 # The policy is replayed in tests, so it has no way to ask the kernel anything.
 set(impure_headers
     "<(sys|linux|asm)/" "<(unistd|fcntl|dirent|poll|pthread|sched|signal|time|stdio)\\.h>"
     "<(csignal|ctime|cstdio|filesystem|fstream|iostream|thread)>" "<boost/asio"
-    "\"tracer/(proc|arch|ptrace|perf)/" "\"fnbounds/base/file\\.hpp\"")
+    "\"tracer/(arch|ptrace|perf)/" "\"tracer/proc/(budget|cpus|procfs|thread_probe)"
+    "\"fnbounds/base/file\\.hpp\"")
 list(JOIN impure_headers "|" impure_headers)
 
 # The folder directly under the top of `path`, and the rest of the path.
@@ -58,6 +59,12 @@ function(check_file file)
   if(DEFINED levels_of_${layer} AND level EQUAL -1)
     message(SEND_ERROR "${file}: give ${layer}/${folder} its level in test/layers.cmake")
     return()
+  endif()
+  if(file MATCHES "^tracer/policy/")
+    file(STRINGS "${SOURCE_DIR}/${file}" readings REGEX "::now\\(|to_wall_time")
+    if(readings)
+      message(SEND_ERROR "${file} reads a clock, but the policy is told the time: ${readings}")
+    endif()
   endif()
   file(STRINGS "${SOURCE_DIR}/${file}" lines REGEX "^ *# *include *[\"<]")
   foreach(line IN LISTS lines)

@@ -10,6 +10,9 @@
 
 namespace hpcsample::tracer {
 
+/// Whether a stopped thread has just come back from a page fault.
+enum class FaultSign : std::uint8_t { kNone, kCertain, kAmbiguous };
+
 /// A stopped thread's registers, as far as the tracer has to understand them.
 class TraceeRegisters {
  public:
@@ -27,6 +30,7 @@ class TraceeRegisters {
   /// Whether it is on its way out of a system call, rather than at a signal handler's first
   /// instruction or at a restart that is already set up.
   [[nodiscard]] bool is_leaving_syscall() const;
+  [[nodiscard]] FaultSign fault_sign(pid_t tid) const;
   [[nodiscard]] SystemCall syscall() const;
   /// A count, a negated errno, or one of the kernel's restart codes.
   [[nodiscard]] long result() const;

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "output/record/recorder.hpp"
-#include "tracer/capture/stack_walker.hpp"
 #include "tracer/counters/counter_event.hpp"
+#include "tracer/policy/ledger.hpp"
+#include "tracer/samples/sample_queue.hpp"
 
 namespace hpcsample::tracer {
 
@@ -21,8 +21,7 @@ struct CounterWorkspace {
   explicit CounterWorkspace(ModuleLibrary& library) : walker(library) {}
 
   StackWalker walker;
-  CallPath path;
-  std::size_t deferred_bytes = 0;
+  const Nanos clock_offset = measure_perf_clock_offset();
 };
 
 /// The events of one thread, from the kernel to its recorder. Not thread-safe.
@@ -41,36 +40,26 @@ class ThreadCounters {
   [[nodiscard]] bool stopped() const { return !ring_; }
 
   /// True once no walk waits for a module any more.
-  bool finish_walks(bool give_up);
+  bool finish_walks(bool give_up) { return queue_.finish_walks(workspace_.walker, give_up); }
 
  private:
   struct Stream {
     UniqueFd fd;
     std::uint64_t id = 0;
     CounterReading last;
-  };
-  struct Weight {
-    output::MetricValue value;
-    std::optional<std::chrono::system_clock::time_point> time;
-  };
-  struct Deferred {
-    std::unique_ptr<DeferredWalk> walk;
-    std::size_t bytes = 0;
-    Weight weight;
+    policy::Balance<double> events{0};
   };
 
-  output::MetricValue advance(Stream& stream, const CounterReading& reading);
-  void take(const RingRecord& sample);
-  void record(const Weight& weight);
+  QueuedSample weigh(Stream& stream, const CounterReading& reading);
+  void take(const RingRecord& record);
 
   const pid_t task_;
   const std::size_t first_metric_;
   std::shared_ptr<AddressSpace> space_;
-  std::unique_ptr<output::ThreadRecorder> recorder_;
+  SampleQueue queue_;
   CounterWorkspace& workspace_;
   std::vector<Stream> streams_;
   std::unique_ptr<SampleRing> ring_;
-  std::deque<Deferred> deferred_;
 };
 
 }  // namespace hpcsample::tracer

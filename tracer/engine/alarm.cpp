@@ -47,7 +47,8 @@ Alarm::~Alarm() {
 }
 
 void Alarm::set(Clock::time_point time) {
-  if (std::exchange(set_for_, time) != time) program(time.time_since_epoch(), TIMER_ABSTIME);
+  // Relative, so that it does not matter whether the kernel's clock agrees with ours.
+  if (std::exchange(set_for_, time) != time) program(std::max(time - Clock::now(), Nanos(1)));
 }
 
 bool Alarm::take_ring() {
@@ -56,11 +57,11 @@ bool Alarm::take_ring() {
   return true;
 }
 
-void Alarm::ring() { program(Nanos(1), 0); }
+void Alarm::ring() { program(Nanos(1)); }
 
-void Alarm::program(Nanos time, int flags) {
+void Alarm::program(Nanos time) {
   const itimerspec setting{.it_interval = to_timespec(kAlarmRepeat), .it_value = to_timespec(time)};
-  timer_settime(timer_, flags, &setting, nullptr);
+  timer_settime(timer_, 0, &setting, nullptr);
 }
 
 }  // namespace hpcsample::tracer

@@ -27,7 +27,7 @@ class Alarm {
   void ring();
 
  private:
-  void program(Nanos time, int flags);
+  void program(Nanos time);
 
   timer_t timer_{};
   Clock::time_point set_for_;

@@ -7,10 +7,10 @@
 namespace hpcsample::tracer {
 namespace {
 
-/// The lane needs a few microseconds, unless it has lost its own CPU.
+/// The tracing thread needs a few microseconds, unless it has lost its own CPU.
 constexpr std::chrono::microseconds kLongestHold{60};
 /// Having run for longer than it waited, it stays queued for a while after it goes back to sleep.
-constexpr std::chrono::microseconds kKnockLength{8};
+constexpr std::chrono::microseconds kEarlyWakeupLength{8};
 
 }  // namespace
 
@@ -25,12 +25,12 @@ Preempter::~Preempter() {
   thread_.join();
 }
 
-void Preempter::book(int cpu, Clock::time_point time, Nanos knock) {
+void Preempter::book(int cpu, Clock::time_point time, Nanos early_wakeup) {
   {
     const std::lock_guard lock(mutex_);
     cpu_ = cpu;
     booked_ = time;
-    knock_ = knock;
+    early_wakeup_ = early_wakeup;
   }
   changed_.notify_one();
 }
@@ -49,7 +49,7 @@ bool Preempter::await_hold(Clock::time_point limit) {
 }
 
 void Preempter::run(bool short_slice) {
-  prctl(PR_SET_NAME, "hpcsample-usher");
+  prctl(PR_SET_NAME, "hpcsample-preem");
   prctl(PR_SET_TIMERSLACK, 1);
   if (short_slice) request_short_slice();
   int standing_on = -1;
@@ -63,9 +63,9 @@ void Preempter::run(bool short_slice) {
       confine_self_to(only_cpu(standing_on));
       lock.lock();
     } else if (const Clock::time_point time = *booked_; Clock::now() < time) {
-      const bool knocks = knock_ > Nanos::zero() && Clock::now() < time - knock_;
-      changed_.wait_until(lock, knocks ? time - knock_ : time);
-      for (const auto end = Clock::now() + kKnockLength; knocks && Clock::now() < end;) {
+      const bool wakes_early = early_wakeup_ > Nanos::zero() && Clock::now() < time - early_wakeup_;
+      changed_.wait_until(lock, wakes_early ? time - early_wakeup_ : time);
+      for (const auto end = Clock::now() + kEarlyWakeupLength; wakes_early && Clock::now() < end;) {
       }
     } else {
       booked_.reset();

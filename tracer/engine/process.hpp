@@ -16,7 +16,7 @@ namespace hpcsample::tracer {
 using BeginProcess =
     std::function<std::shared_ptr<output::ProcessRecorder>(const output::ProcessInfo&)>;
 
-/// One process image. Its threads may be spread over several lanes.
+/// One process image. Its threads may be spread over several tracing threads.
 struct Process {
   Process(output::ProcessInfo facts, ModuleLibrary& library, pid_t live_task)
       : info(std::move(facts)),
@@ -32,7 +32,7 @@ struct Process {
   const std::shared_ptr<AddressSpace> space;
   std::atomic<bool> replaced = false;  ///< By an exec, which may take its leader without a report.
   std::atomic<int> threads_born = 0;   ///< Not counting the leader.
-  std::atomic<Nanos::rep> cpu_seen = 0;  ///< Summed over the looks at all its threads.
+  std::atomic<Nanos::rep> cpu_seen = 0;  ///< Summed over the polls of all its threads.
   /// Until then, only `cpu_seen` tells when some sleeper wakes, so it must not lag behind.
   std::atomic<Clock::time_point> clock_needed_until{};
 
@@ -41,7 +41,7 @@ struct Process {
   std::shared_ptr<output::ProcessRecorder> recorder_;
 };
 
-/// Who is traced by any lane, and who was let go on purpose. Thread-safe.
+/// Who is traced by any tracing thread, and who was let go on purpose. Thread-safe.
 class Registry {
  public:
   void add(pid_t tid, const std::shared_ptr<Process>& process);
@@ -59,7 +59,7 @@ class Registry {
   };
 
   mutable std::mutex mutex_;
-  /// An id counts twice while a lane still holds the leader that an exec has replaced.
+  /// An id counts twice while a tracing thread still holds the leader that an exec has replaced.
   std::unordered_multiset<pid_t> tasks_;
   std::unordered_map<pid_t, Entry> processes_;
   std::unordered_set<pid_t> released_;

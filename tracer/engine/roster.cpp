@@ -25,22 +25,25 @@ Task* Roster::find(pid_t tid) const {
 Task& Roster::enrol(pid_t tid, const std::shared_ptr<Process>& process) {
   dismiss(tid);
   run_.registry.add(tid, process);
-  Task& task = *(tasks_[tid] = std::make_unique<Task>(tid, process, run_.descriptors));
-  task.last_look = Clock::now();
-  return task;
+  return *(tasks_[tid] = std::make_unique<Task>(run_, tid, process));
 }
 
-void Roster::begin_recording(Task& task, bool at_once) {
-  if (recording_) sampler_.begin(task, at_once);
+void Roster::begin_recording(Task& task, const Origin& origin, bool at_once) {
+  if (recording_) task.sampler.begin_recording(origin, at_once);
+}
+
+void Roster::end_recording(Task& task) {
+  if (!task.sampler.is_recorded()) return;
+  // A replaced leader's id now names the thread that made the exec.
+  const bool replaced = task.is_leader() && task.process->replaced;
+  task.sampler.end_recording(tools_, replaced ? std::nullopt : task.sampler.probe().schedule());
 }
 
 void Roster::dismiss(pid_t tid) {
   const auto entry = tasks_.extract(tid);
   if (entry.empty()) return;
   Task& task = *dismissed_.emplace_back(std::move(entry.mapped()));
-  // A replaced leader's id now names the thread that made the exec.
-  const bool readable = task.recorded && !(task.is_leader() && task.process->replaced);
-  sampler_.end(task, readable ? task.probe.schedule() : std::nullopt);
+  end_recording(task);
   run_.registry.remove(tid, task.process);
 }
 
@@ -49,16 +52,13 @@ void Roster::tidy_up(Task& task) {
   const auto status = read_status(task.tid);
   // Gone with no report to us, unless it is in the middle of an exec and has its leader's id now.
   if (!status && task.process->replaced) return dismiss(task.tid);
-  if (status && status->is_dead()) sampler_.end(task, task.probe.schedule());
+  if (status && status->is_dead()) end_recording(task);
 }
 
 void Roster::stop_recording() {
   recording_ = false;
   searches_.clear();
-  for (const auto& [tid, task] : tasks_) {
-    const bool replaced = task->is_leader() && task->process->replaced;
-    sampler_.end(*task, replaced ? std::nullopt : task->probe.schedule());
-  }
+  for (const auto& [tid, task] : tasks_) end_recording(*task);
 }
 
 void Roster::dismiss_all() {
@@ -99,7 +99,7 @@ Task* Roster::admit_newborn(pid_t tid) {
     process = std::make_shared<Process>(std::move(info), run_.library, tid);
   }
   Task& task = enrol(tid, process);
-  begin_recording(task, is_thread);
+  begin_recording(task, {Clock::now()}, is_thread);
   return &task;
 }
 
@@ -110,16 +110,16 @@ void Roster::on_exec(pid_t pid, std::function<void(Task&)> screened) {
 
 void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)> screened) {
   Task* const before = find(former_tid);
-  // If it was never looked at between fork and exec, that moment is booked to the new program.
-  const bool unseen = before != nullptr && before->recorded && !before->account;
-  const Clock::time_point began = unseen ? before->last_look : Clock::now();
-  const Schedule schedule =
-      unseen ? before->schedule
-             : ThreadProbe(pid, pid, run_.descriptors).schedule().value_or(Schedule{});
+  // If it was never polled between fork and exec, that moment is booked to the new program.
+  const std::optional<Origin> unseen =
+      before != nullptr ? before->sampler.withdraw() : std::nullopt;
+  const Origin origin =
+      unseen ? *unseen
+             : Origin{Clock::now(),
+                      ThreadProbe(pid, pid, run_.descriptors).schedule().value_or(Schedule{})};
   const pid_t parent = before != nullptr ? before->process->info.parent : 0;
   if (before != nullptr) {
-    if (unseen) before->recorded = false;
-    sampler_.end(*before, schedule);
+    before->sampler.end_recording(tools_, origin.schedule);
     before->process->replaced = true;
     dismiss(former_tid);
   }
@@ -131,15 +131,13 @@ void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)>
   // Until the verdict, it is a task without an account.
   const Task& enrolled = enrol(pid, process);
   const bool stopped = screened != nullptr;
-  const auto conclude = [this, pid, began, schedule, wanted = placement.traced,
+  const auto conclude = [this, pid, origin, wanted = placement.traced,
                          image = std::weak_ptr(process),
                          screened = std::move(screened)](const ExecVerdict& found) {
     Task* task = find(pid);
     if (task == nullptr || task->process != image.lock()) return;
     if (wanted && found.verdict.traceable()) {
-      task->last_look = began;
-      task->schedule = schedule;
-      begin_recording(*task, true);
+      begin_recording(*task, origin, true);
     } else {
       task->exec_again = found.exec_again;
       leave_untraced(*task, found.verdict, screened != nullptr);
@@ -178,15 +176,15 @@ std::optional<Handover> Roster::send_off(Task& task) {
   return Handover{std::move(tasks_.extract(task.tid).mapped()), std::move(image)};
 }
 
-Task* Roster::receive(Handover traveller) {
-  const pid_t tid = traveller.task->tid;
-  const pid_t pid = traveller.task->pid();
+Task* Roster::receive(Handover handover) {
+  const pid_t tid = handover.task->tid;
+  const pid_t pid = handover.task->pid();
   const int error = recording_ ? seize(pid, tid) : ESRCH;
   dismiss(tid);
-  Task& task = *(tasks_[tid] = std::move(traveller.task));
-  task.moved = Clock::now();
+  Task& task = *(tasks_[tid] = std::move(handover.task));
+  task.placement.moved = Clock::now();
   const std::string image = image_identity(error == 0 ? tid : pid);
-  const bool same_image = image == traveller.image;
+  const bool same_image = image == handover.image;
   if (error == 0 && !same_image && task.is_leader() && !read_arguments(tid).empty()) {
     begin_image(pid, tid, nullptr);
   } else if (error != 0) {

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "tracer/engine/file_requests.hpp"
-#include "tracer/engine/sampler.hpp"
+#include "tracer/engine/task.hpp"
 
 namespace hpcsample::tracer {
 
-/// A thread between two lanes, and for that moment not traced.
+/// A thread between two tracing threads, and for that moment not traced.
 struct Handover {
   std::unique_ptr<Task> task;
   std::string image;  ///< Changes if it execs on the way.
@@ -22,13 +22,13 @@ struct Handover {
 /// system, so it is not for a tracing thread.
 Verdict screen_running_process(const Run& run, pid_t pid);
 
-/// The threads that one lane traces, and how they come and go.
+/// The threads that one tracing thread traces, and how they come and go.
 class Roster {
  public:
   using Tasks = std::unordered_map<pid_t, std::unique_ptr<Task>>;
 
-  Roster(Run& run, Sampler& sampler, FileRequests::Post post)
-      : run_(run), sampler_(sampler), requests_(run.library.workers(), std::move(post)) {}
+  Roster(Run& run, SamplingTools& tools, FileRequests::Post post)
+      : run_(run), tools_(tools), requests_(run.library.workers(), std::move(post)) {}
 
   [[nodiscard]] const Tasks& tasks() const { return tasks_; }
   [[nodiscard]] Task* find(pid_t tid) const;
@@ -57,9 +57,10 @@ class Roster {
   /// exited before their process.
   void tidy_up(Task& task);
 
-  /// Detaches a stopped thread, so that another lane can seize it. Nothing if it was killed.
+  /// Detaches a stopped thread, so that another tracing thread can seize it. Nothing if it was
+  /// killed.
   std::optional<Handover> send_off(Task& task);
-  Task* receive(Handover traveller);
+  Task* receive(Handover handover);
 
   /// From now on threads are only looked after, no longer recorded.
   void stop_recording();
@@ -76,7 +77,8 @@ class Roster {
 
   int seize(pid_t pid, pid_t tid);
   Task& enrol(pid_t tid, const std::shared_ptr<Process>& process);
-  void begin_recording(Task& task, bool at_once);
+  void end_recording(Task& task);
+  void begin_recording(Task& task, const Origin& origin, bool at_once);
   [[nodiscard]] ProcessPlacement place(const ProcessFacts& facts) const;
   std::shared_ptr<Process> describe(const ProcessFacts& facts, pid_t live_task, pid_t parent,
                                     std::optional<int> rank);
@@ -95,7 +97,7 @@ class Roster {
   static std::string image_identity(pid_t tid);
 
   Run& run_;
-  Sampler& sampler_;
+  SamplingTools& tools_;
   FileRequests requests_;
   std::unordered_set<pid_t> being_screened_;  ///< Before they are seized.
   Tasks tasks_;

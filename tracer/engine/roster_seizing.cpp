@@ -71,7 +71,7 @@ int Roster::seize_threads(pid_t pid, const Verdict* verdict) {
       const auto status = run_.registry.has_task(tid) ? std::nullopt : read_status(tid);
       if (!status) continue;
       if (is_traced_by_us(*status)) {
-        ours = true;  // Born traced, and about to report to its creator's lane.
+        ours = true;  // Born traced, and about to report to its creator's tracing thread.
         continue;
       }
       if (refusal == ESRCH) refusal = EPERM;
@@ -98,10 +98,7 @@ int Roster::seize_threads(pid_t pid, const Verdict* verdict) {
         refusal = error;
         continue;
       }
-      Task& task = enrol(tid, process);
-      task.last_look = began;
-      task.schedule = schedule.value_or(Schedule{});
-      begin_recording(task, true);
+      begin_recording(enrol(tid, process), {began, schedule.value_or(Schedule{})}, true);
       ours = found_more = true;
     }
   }

@@ -10,8 +10,8 @@
 
 namespace hpcsample::tracer {
 
-/// How the lanes reach the rest of the program. They call these from their own threads, at times
-/// with a thread held, so none may block.
+/// How the tracing threads reach the rest of the program. They call these from their own threads,
+/// at times with a thread held, so none may block.
 struct Hooks {
   BeginProcess begin_process;
   Notify notify;
@@ -28,7 +28,7 @@ enum class Scope : std::uint8_t {
   kSnapshot,  ///< Just the processes named, whatever they are: it is over in a moment.
 };
 
-/// What all the lanes of one run share.
+/// What all the tracing threads of one run share.
 struct Run {
   const RunOptions& options;
   ModuleLibrary& library;
@@ -43,7 +43,7 @@ struct Run {
   Budget descriptors{std::min(2 * eighth_of_descriptors(), 4096L)};
   PerfAccess perf{options.timers.use_perf_events && scope == Scope::kProfile, Alarm::signal(),
                   share_of_machine(own_cpus)};
-  std::atomic<std::size_t> ushers = 0;
+  std::atomic<std::size_t> preempters = 0;
   std::atomic<bool> rate_was_lowered = false;
 };
 

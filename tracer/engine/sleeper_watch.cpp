@@ -8,12 +8,10 @@ namespace {
 constexpr std::chrono::milliseconds kCheckInterval{15};
 constexpr std::chrono::milliseconds kStir{8};
 constexpr int kLeadMemory = 256;
-/// With fewer threads, the clock is no cheaper than the looks.
+/// With fewer threads, the clock is no cheaper than the polls.
 constexpr int kThreadsWorthWatching = 8;
 /// Even while sleepers keep waking, the searches take at most one part in this many of a core.
 constexpr int kCheckSpacing = 10;
-
-Nanos own_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(Nanos::zero()); }
 
 }  // namespace
 
@@ -46,7 +44,7 @@ void SleeperWatch::end_tick() {
   if (watched_.empty()) return;
   for (auto& [pid, watched] : watched_) {
     watched.checked = false;
-    // It sinks slowly, so that one late look at a busy thread does not blind the watch for good.
+    // It sinks slowly, so that one late poll of a busy thread does not blind the watch for good.
     watched.usual_lead -= watched.usual_lead / kLeadMemory;
     if (watched.stirring) {
       watched.usual_lead = std::max(watched.usual_lead, watched.lead - watched.found);

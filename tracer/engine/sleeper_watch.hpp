@@ -6,20 +6,20 @@
 
 namespace hpcsample::tracer {
 
-/// Notices that one of a process's many sleepers has woken without looking at each: the process's
+/// Notices that one of a process's many sleepers has woken without polling each: the process's
 /// CPU clock then runs ahead of the threads that are known to be busy.
 class SleeperWatch {
  public:
   void begin_tick(Clock::time_point now);
-  /// Whether this tick should look at the process's sleepers before their time.
+  /// Whether this tick should poll the process's sleepers before their time.
   bool is_stirring(const Process& process);
-  /// A look has found this much CPU time that was not known before.
+  /// A poll has found this much CPU time that was not known before.
   void note_found(const Process& process, Nanos cpu);
   void end_tick();
 
  private:
   struct Watched {
-    Nanos usual_lead{};  ///< Busy threads are always a little ahead of their last look.
+    Nanos usual_lead{};  ///< Busy threads are always a little ahead of their last poll.
     Nanos lead{};
     Nanos found{};
     bool checked = false;  ///< In this tick.

@@ -29,7 +29,7 @@ void let_others_take_their_signals(const Task& task) {
 void StopHandler::handle(const Stop& stop) {
   if (stop.is_death()) return on_death(stop);
   if (stop.kind == StopKind::kExiting) {
-    if (Task* task = roster_.find(stop.tid)) task->counters.reset();
+    if (Task* task = roster_.find(stop.tid)) task->sampler.stop_counters();
     return Tracee(stop.tid).resume();
   }
   if (stop.kind == StopKind::kExec) {
@@ -58,7 +58,8 @@ void StopHandler::handle(const Stop& stop) {
 void StopHandler::start_program(Task& task, const Stop& exec) {
   if (task.unwanted) return let_go(task, exec);
   resume(task, exec);
-  task.probe.schedule();  // Opens its file now, rather than while a parent waits for its death.
+  task.sampler.probe()
+      .schedule();  // Opens its file now, rather than while a parent waits for its death.
 }
 
 /// A child of vfork does nothing but exec, so it cannot lock us out before we have opened its
@@ -78,37 +79,39 @@ void StopHandler::report(const Task& task, const Stop& stop) const {
 }
 
 void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
-  if (stop.kind == StopKind::kSpawned && !task.interrupt) return resume(task, stop);
+  if (stop.kind == StopKind::kSpawned && !task.sampler.interrupt()) return resume(task, stop);
   const std::optional<TraceeRegisters> registers = task.tracee().registers();
   if (!registers) return;  // Killed meanwhile.
-  if (stop.kind != StopKind::kPaused || task.job_stopped) report(task, stop);
-  task.job_stopped = stop.kind == StopKind::kJobStopped;
+  if (stop.kind != StopKind::kPaused || task.sampler.is_job_stopped()) report(task, stop);
+  const bool job_stop = stop.kind == StopKind::kJobStopped;
+  if (!job_stop) task.sampler.set_job_stopped(tools_, false);
 
   // Any stop answers an interrupt: the kernel drops the one that we asked for.
-  const bool found_running = task.interrupt && !task.interrupt->of_sleeper;
+  const bool found_running = task.sampler.interrupt() && !task.sampler.interrupt()->of_sleeper;
   const bool was_repairing = task.repair.active();
   if (stop.kind != StopKind::kSpawned) {
     protect_syscall(task, stop, *registers, found_running && stop.kind == StopKind::kPaused);
   }
-  if (!task.interrupt) {
-    const bool stays = task.job_stopped || (task.repair.active() && !was_repairing);
-    if (stays) sampler_.capture(task, *registers);
+  if (!task.sampler.interrupt()) {
+    if (job_stop || (task.repair.active() && !was_repairing))
+      task.sampler.capture(tools_, *registers);
+    if (job_stop) task.sampler.set_job_stopped(tools_, true);
     return resume(task, stop);
   }
 
-  Sighting sighting = sampler_.answer(task, *registers);
-  if (sighting.on_cpu) {
-    station_.observe(task, sighting, pace_.period());
+  Sighting sighting = task.sampler.answer(tools_, *registers);
+  if (sighting.seen.on_cpu) {
+    placement_.observe(task, sighting, pace_.period());
     const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.active();
-    if (free_to_go && sighting.interrupt.open_to_us && hand_over(task, sighting)) return;
+    if (free_to_go && sighting.interrupt.can_be_seized && hand_over(task, sighting)) return;
   }
   if (stop.kind == StopKind::kPaused) let_others_take_their_signals(task);
   // Read first: a thread resumed on our own CPU may run before we do again.
   sighting.resumed = Clock::now();
   resume(task, stop);
-  pace_.add_cost(sampler_.record(task, sighting));
-  if (sighting.on_cpu && task.samples_astray == 0) sampler_.try_to_tap(task);
-  if (task.is_tapped()) station_.keep_for_tapped(task, sighting.resumed);
+  pace_.add_cost(task.sampler.record(sighting, !job_stop && task.placement.stops_astray == 0));
+  if (job_stop) task.sampler.set_job_stopped(tools_, true);
+  if (task.sampler.perf().is_open()) placement_.follow_perf_sampled(task, sighting.resumed);
 }
 
 void StopHandler::protect_syscall(Task& task, const Stop& stop, const TraceeRegisters& registers,
@@ -123,7 +126,7 @@ void StopHandler::protect_syscall(Task& task, const Stop& stop, const TraceeRegi
     task.repair.on_real_interruption(task.tracee(), registers);
   } else if (!task.repair.active()) {
     task.repair.on_disturbance(task.caller(), registers,
-                               Sampler::history(task, registers, !asked_for));
+                               task.sampler.sleeps().history(task.tid, registers, !asked_for));
   }
 }
 
@@ -140,7 +143,7 @@ bool StopHandler::hand_over(Task& task, Sighting& sighting) {
   const auto deliver = route_(task);
   if (!deliver) return false;
   sighting.resumed = Clock::now();
-  sampler_.record(task, sighting);
+  task.sampler.record(sighting, false);
   deliver(roster_.send_off(task));
   return true;
 }

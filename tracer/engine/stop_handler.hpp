@@ -8,18 +8,19 @@
 
 namespace hpcsample::tracer {
 
-/// Answers each stop of a lane's threads: takes the sample, repairs the call, passes the signal on.
+/// Answers each stop of a tracing thread's threads: takes the sample, repairs the call, passes the
+/// signal on.
 class StopHandler {
  public:
   /// Returns where a busy thread would be better served, or null to keep it.
   using Route = std::function<std::function<void(std::optional<Handover>)>(const Task&)>;
 
-  StopHandler(Run& run, Roster& roster, Sampler& sampler, CpuPlacement& station, Pace& pace,
-              Route route)
+  StopHandler(Run& run, Roster& roster, SamplingTools& tools, CpuPlacement& placement,
+              policy::Pace& pace, Route route)
       : run_(run),
         roster_(roster),
-        sampler_(sampler),
-        station_(station),
+        tools_(tools),
+        placement_(placement),
         pace_(pace),
         route_(std::move(route)) {}
 
@@ -43,9 +44,9 @@ class StopHandler {
 
   Run& run_;
   Roster& roster_;
-  Sampler& sampler_;
-  CpuPlacement& station_;
-  Pace& pace_;
+  SamplingTools& tools_;
+  CpuPlacement& placement_;
+  policy::Pace& pace_;
   Route route_;
   std::unordered_set<pid_t> with_deadline_;
 };

@@ -9,62 +9,64 @@ namespace hpcsample::tracer {
 
 TracingPool::TracingPool(const RunOptions& options, ModuleLibrary& library, Hooks hooks,
                          Scope scope)
-    : run_{options, library, std::move(hooks), scope}, most_lanes_(2 * run_.own_cpus.count() + 2) {
-  add_lane();
+    : run_{options, library, std::move(hooks), scope},
+      most_threads_(2 * run_.own_cpus.count() + 2) {
+  add_thread();
 }
 
 TracingPool::~TracingPool() { leave({}); }
 
-TracingThread& TracingPool::add_lane() {
-  auto lane = std::make_unique<TracingThread>(
-      run_, [this](int cpu, const TracingThread& from) { return find_lane(cpu, from); });
-  return *lanes_.emplace_back(std::move(lane));
+TracingThread& TracingPool::add_thread() {
+  auto thread = std::make_unique<TracingThread>(
+      run_, [this](int cpu, const TracingThread& from) { return find_thread(cpu, from); });
+  return *threads_.emplace_back(std::move(thread));
 }
 
-std::vector<TracingThread*> TracingPool::lanes() const {
+std::vector<TracingThread*> TracingPool::threads() const {
   const std::lock_guard lock(mutex_);
-  std::vector<TracingThread*> all(lanes_.size());
-  std::transform(lanes_.begin(), lanes_.end(), all.begin(), [](auto& lane) { return lane.get(); });
+  std::vector<TracingThread*> all(threads_.size());
+  std::transform(threads_.begin(), threads_.end(), all.begin(),
+                 [](auto& thread) { return thread.get(); });
   return all;
 }
 
-TracingThread* TracingPool::find_lane(int cpu, const TracingThread& from) {
+TracingThread* TracingPool::find_thread(int cpu, const TracingThread& from) {
   const std::lock_guard lock(mutex_);
-  if (most_lanes_ == 0) return nullptr;
+  if (most_threads_ == 0) return nullptr;
   for (const int wanted : {cpu, -1}) {
-    for (const auto& lane : lanes_) {
-      if (lane.get() == &from || lane->is_crowded() || lane->served_cpu() != wanted) continue;
-      return lane->expect_traveller(cpu) ? lane.get() : nullptr;
+    for (const auto& thread : threads_) {
+      if (thread.get() == &from || thread->is_crowded() || thread->served_cpu() != wanted) continue;
+      return thread->expect_handover(cpu) ? thread.get() : nullptr;
     }
   }
-  if (lanes_.size() >= most_lanes_) return nullptr;
+  if (threads_.size() >= most_threads_) return nullptr;
   try {
-    TracingThread& lane = add_lane();
-    return lane.expect_traveller(cpu) ? &lane : nullptr;
+    TracingThread& thread = add_thread();
+    return thread.expect_handover(cpu) ? &thread : nullptr;
   } catch (const Error&) {
-    most_lanes_ = lanes_.size();  // Sampling from afar is better than none.
+    most_threads_ = threads_.size();  // Sampling from afar is better than none.
     return nullptr;
   }
 }
 
 void TracingPool::seize_command(pid_t pid) {
-  lanes().front()->call([pid](Roster& roster) { roster.seize_command(pid); });
+  threads().front()->call([pid](Roster& roster) { roster.seize_command(pid); });
 }
 
 void TracingPool::seize_tree(pid_t pid) {
   const Verdict verdict = screen_running_process(run_, pid);
-  lanes().front()->call([&](Roster& roster) { roster.seize_tree(pid, verdict); },
-                        [this] { break_deadlocks(); });
+  threads().front()->call([&](Roster& roster) { roster.seize_tree(pid, verdict); },
+                          [this] { break_deadlocks(); });
 }
 
 void TracingPool::catch_up() {
-  for (TracingThread* lane : lanes()) lane->catch_up();
+  for (TracingThread* thread : threads()) thread->catch_up();
 }
 
 void TracingPool::break_deadlocks() {
   // A seize waits for an exec to finish, and the exec waits for its process's other threads to be
-  // reaped. If those are the seizing lane's own, someone else has to reap them.
-  const std::vector<TracingThread*> all = lanes();
+  // reaped. If those are the seizing tracing thread's own, someone else has to reap them.
+  const std::vector<TracingThread*> all = threads();
   were_seizing_.resize(all.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
     const pid_t pid = all[index]->seizing();
@@ -79,18 +81,18 @@ void TracingPool::break_deadlocks() {
 void TracingPool::leave(Nanos patience) {
   {
     const std::lock_guard lock(mutex_);
-    most_lanes_ = 0;
+    most_threads_ = 0;
   }
-  for (TracingThread* lane : lanes()) lane->leave(patience);
-  for (TracingThread* lane : lanes()) {
-    while (!lane->await_recorded()) break_deadlocks();
+  for (TracingThread* thread : threads()) thread->leave(patience);
+  for (TracingThread* thread : threads()) {
+    while (!thread->await_recorded()) break_deadlocks();
   }
 }
 
 bool TracingPool::has_left() const {
-  const std::vector<TracingThread*> all = lanes();
-  return std::all_of(all.begin(), all.end(), [](const TracingThread* lane) {
-    return lane->stage() == TracingThread::Stage::kGone;
+  const std::vector<TracingThread*> all = threads();
+  return std::all_of(all.begin(), all.end(), [](const TracingThread* thread) {
+    return thread->stage() == TracingThread::Stage::kGone;
   });
 }
 

@@ -10,7 +10,7 @@ namespace hpcsample::tracer {
 
 class TracingThread;
 
-/// All the sampler threads of a run. It starts with one, and grows to about one for each CPU on
+/// All the tracing threads of a run. It starts with one, and grows to about one for each CPU on
 /// which the program is busy. Call it with all signals blocked, as its threads inherit the mask.
 class TracingPool {
  public:
@@ -29,7 +29,7 @@ class TracingPool {
 
   /// Brings every thread's time up to date at the next tick.
   void catch_up();
-  /// To be called about ten times a second while the lanes run.
+  /// To be called about ten times a second while the tracing threads run.
   void break_deadlocks();
   [[nodiscard]] bool rate_was_lowered() const { return run_.rate_was_lowered; }
 
@@ -40,14 +40,14 @@ class TracingPool {
   [[nodiscard]] bool has_left() const;
 
  private:
-  TracingThread* find_lane(int cpu, const TracingThread& from);
-  TracingThread& add_lane();
-  [[nodiscard]] std::vector<TracingThread*> lanes() const;
+  TracingThread* find_thread(int cpu, const TracingThread& from);
+  TracingThread& add_thread();
+  [[nodiscard]] std::vector<TracingThread*> threads() const;
 
   Run run_;
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<TracingThread>> lanes_;
-  std::size_t most_lanes_;
+  std::vector<std::unique_ptr<TracingThread>> threads_;
+  std::size_t most_threads_;
   std::vector<pid_t> were_seizing_;
 };
 

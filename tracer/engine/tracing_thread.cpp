@@ -11,14 +11,14 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr int kSamplesBeforeMoving = 3;
-constexpr std::uint64_t kSamplesBeforeLeavingCrowd = 8;
+constexpr std::uint64_t kStopsBeforeLeavingCrowd = 8;
 constexpr milliseconds kRestAfterMoving{50};
-/// How soon a sleeper without a tripwire is noticed to have woken.
+/// How soon a sleeper without a wake-up event is noticed to have woken.
 constexpr milliseconds kDormantInterval{15};
 constexpr milliseconds kCrowdedDormantInterval{35};
-/// Each tick costs a walk over the whole crowd, so the looks at it are bunched.
+/// Each tick costs a walk over the whole crowd, so the polls of it are bunched.
 constexpr milliseconds kWatchedCrowdInterval{125};
+constexpr int kEarlyOneIn = 4;
 constexpr milliseconds kLongestRest{2000};
 /// The kernel reports the newest tracee first, so a storm of stops could starve the older ones.
 constexpr std::size_t kStopsBeforeSweep = 64;
@@ -29,14 +29,14 @@ constexpr milliseconds kPatienceAfterGivingUp{1000};
 
 }  // namespace
 
-TracingThread::TracingThread(Run& run, FindThread find_lane)
+TracingThread::TracingThread(Run& run, FindThread find_thread)
     : run_(run),
-      find_lane_(std::move(find_lane)),
-      sampler_(run, [this] { post([] {}); }),
-      roster_(run, sampler_, [this](std::function<void()> work) { post(std::move(work)); }),
-      pace_(run.options.timers, Clock::now()),
-      station_(run),
-      handler_(run, roster_, sampler_, station_, pace_,
+      find_thread_(std::move(find_thread)),
+      tools_(run, [this] { post([] {}); }),
+      roster_(run, tools_, [this](std::function<void()> work) { post(std::move(work)); }),
+      pace_(run.options.timers, Clock::now(), own_cpu_time),
+      placement_(run),
+      handler_(run, roster_, tools_, placement_, pace_,
                [this](const Task& task) { return route(task); }) {
   std::promise<void> started;
   std::future<void> outcome = started.get_future();
@@ -44,7 +44,7 @@ TracingThread::TracingThread(Run& run, FindThread find_lane)
     thread_ = std::thread([this, promise = std::move(started)]() mutable { this->run(promise); });
     outcome.get();
   } catch (const std::system_error& error) {
-    throw Error::from_errno("start a sampler thread", error.code().value(),
+    throw Error::from_errno("start a tracing thread", error.code().value(),
                             "raise the limit on processes (ulimit -u)");
   } catch (const Error&) {
     thread_.join();
@@ -74,19 +74,19 @@ void TracingThread::call(const std::function<void(Roster&)>& work,
   done.get();
 }
 
-bool TracingThread::expect_traveller(int cpu) {
+bool TracingThread::expect_handover(int cpu) {
   const std::lock_guard lock(mutex_);
   if (closed_) return false;
-  ++travellers_expected_;
+  ++handovers_expected_;
   served_cpu_ = cpu;
   return true;
 }
 
-void TracingThread::take(std::optional<Handover> traveller) {
-  post([this, parcel = std::make_shared<std::optional<Handover>>(std::move(traveller))] {
+void TracingThread::take(std::optional<Handover> handover) {
+  post([this, parcel = std::make_shared<std::optional<Handover>>(std::move(handover))] {
     const Task* task = *parcel ? roster_.receive(std::move(**parcel)) : nullptr;
-    if (task != nullptr) station_.welcome(*task, pace_.period(), Clock::now());
-    --travellers_expected_;
+    if (task != nullptr) placement_.welcome(*task, pace_.period(), Clock::now());
+    --handovers_expected_;
   });
 }
 
@@ -111,8 +111,8 @@ void TracingThread::give_up() {
 }
 
 void TracingThread::run(std::promise<void>& started) {
-  prctl(PR_SET_NAME, "hpcsample-lane");
-  station_.take_up();
+  prctl(PR_SET_NAME, "hpcsample-trace");
+  placement_.take_up();
   std::optional<Alarm> alarm;
   try {
     alarm.emplace();
@@ -130,16 +130,22 @@ void TracingThread::run(std::promise<void>& started) {
     if (!next) break;
     alarm->set(*next);
     const bool overdue = has_mail_ || alarm->take_ring();
-    if (const std::optional<Stop> stop = peek_any(overdue ? Wait::kPoll : Wait::kBlock)) {
-      ++stops_since_tick_;
-      handler_.handle(*stop);
-      pace_.rouse(Clock::now());
-    }
+    if (const std::optional<Stop> stop = peek_any(overdue ? Wait::kPoll : Wait::kBlock))
+      on_stop(*stop);
   }
   roster_.dismiss_all();
   const std::lock_guard lock(mutex_);
   alarm_ = nullptr;
   stage_ = Stage::kGone;
+}
+
+void TracingThread::on_stop(const Stop& stop) {
+  ++stops_since_tick_;
+  handler_.handle(stop);
+  pace_.rouse(Clock::now());
+  // Its perf sampler tells what it does next, so the stop calls for no tick.
+  const Task* task = roster_.find(stop.tid);
+  if (task != nullptr && task->sampler.perf().is_open() && !catching_up_) rest(last_tick_);
 }
 
 void TracingThread::read_mail() {
@@ -153,14 +159,14 @@ void TracingThread::read_mail() {
   pace_.rouse(Clock::now());
 }
 
-/// Does what is due, and returns when to come back; nothing once the lane may go.
+/// Does what is due, and returns when to come back; nothing once the tracing thread may go.
 std::optional<Clock::time_point> TracingThread::attend(Clock::time_point now) {
   Clock::time_point next = now + kLeavingInterval;
   if (stage_ == Stage::kSampling) {
-    if (station_.is_time_for(pace_.due(), now)) tick();
+    if (placement_.is_time_for(pace_.due(), now)) tick();
     if (roster_.search_for_latecomers(now)) pace_.rouse(now);
-    if (interrupted_ == 0 || stops_since_tick_ > 0) station_.settle(now);
-    next = station_.wake_time(pace_.due(), now);
+    if (interrupted_ == 0 || stops_since_tick_ > 0) placement_.settle(now);
+    next = placement_.wake_time(pace_.due(), now);
     next = std::min(next, roster_.next_search().value_or(next));
   } else if (may_go(now)) {
     return std::nullopt;
@@ -169,14 +175,16 @@ std::optional<Clock::time_point> TracingThread::attend(Clock::time_point now) {
 }
 
 void TracingThread::tick() {
-  const bool ushered = station_.is_ushered() && roster_.find(station_.focus()) != nullptr;
-  if (ushered && !station_.hold(pace_)) return;
-  const Tick tick = pace_.begin_tick(Clock::now());
-  if (ushered) look_at_focus(tick, *roster_.find(station_.focus()));
+  const pid_t held = placement_.uses_preempter() && roster_.find(placement_.focus()) != nullptr
+                         ? placement_.focus()
+                         : 0;
+  if (held != 0 && !placement_.hold(pace_)) return;
+  const policy::Tick tick = last_tick_ = pace_.begin_tick(Clock::now());
+  if (held != 0) poll_focus(tick, *roster_.find(held));
   if (std::exchange(stops_since_tick_, 0) > kStopsBeforeSweep) sweep();
 
-  look_at_all(tick);
-  sampler_.clear_ended_backlogs(false);
+  poll_all(tick, held);
+  tools_.finish_walks_of_ended(false);
 
   crowd_ = roster_.tasks().size();
   if (is_crowded()) {
@@ -186,35 +194,46 @@ void TracingThread::tick() {
   }
   rest(tick);
   if (pace_.was_slowed()) run_.rate_was_lowered = true;
-  if (travellers_expected_ == 0) served_cpu_ = station_.served_cpu(tick.began);
+  if (handovers_expected_ == 0) served_cpu_ = placement_.served_cpu(tick.began);
 }
 
-bool TracingThread::is_due(const Task& task, const Tick& tick) const {
-  if (catching_up_ || (task.tripwire && task.tripwire->has_tripped())) return true;
-  // When ticks are rare, a look that is made a little early saves one of its own.
-  const Nanos early = std::min<Nanos>(tick.began - task.last_look, kWatchedCrowdInterval);
-  const bool rare = tick.interval > 2 * tick.period && task.is_watched();
-  return task.next_look <= tick.began + (rare ? early : Nanos::zero());
+bool TracingThread::is_due(const Task& task, const policy::Tick& tick) const {
+  const ThreadSampler& sampler = task.sampler;
+  if (catching_up_ || sampler.has_woken()) return true;
+  // When ticks are rare, a poll that is made a little early saves one of its own.
+  const Nanos waited = tick.began - sampler.polled_at();
+  const Nanos early = sampler.perf().is_open() ? waited / kEarlyOneIn + tick.period / 2
+                      : tick.interval > 2 * tick.period && sampler.is_watched()
+                          ? std::min<Nanos>(waited, kWatchedCrowdInterval)
+                          : Nanos::zero();
+  return sampler.next_poll().time <= tick.began + early;
 }
 
-void TracingThread::look_at_all(const Tick& tick) {
+/// False if the thread is gone or going.
+bool TracingThread::poll(Task& task, const policy::Tick& tick) {
+  if (task.process->replaced || !task.sampler.poll(tools_, tick, roster_.tasks().size()))
+    return false;
+  if (task.sampler.perf().is_open()) placement_.follow_perf_sampled(task, tick.began);
+  if (catching_up_) task.sampler.checkpoint();
+  return true;
+}
+
+void TracingThread::poll_all(const policy::Tick& tick, pid_t done) {
   interrupted_ = 0;
   sleepers_.begin_tick(tick.began);
+  std::vector<Task*> unseen;
   for (const auto& [tid, task] : roster_.tasks()) {
-    if (task->looked_in == tick.began) continue;
+    if (tid == done && task->sampler.polled_at() >= tick.began) continue;
     const bool due = is_due(*task, tick);
-    if (!due && (task->is_watched() || !sleepers_.is_stirring(*task->process))) continue;
-    const Nanos cpu_before = task->schedule.cpu;
-    if (!task->process->replaced) sampler_.look(*task, tick, roster_.tasks().size());
-    if (!due) sleepers_.note_found(*task->process, task->schedule.cpu - cpu_before);
-    if (task->is_tapped()) station_.keep_for_tapped(*task, tick.began);
-    if (task->looked_in != tick.began) unseen_.push_back(task.get());
-    if (task->interrupt) ++interrupted_;
-    if (catching_up_ && task->account) task->account->settle(task->schedule.cpu);
+    if (!due && (task->sampler.is_watched() || !sleepers_.is_stirring(*task->process))) continue;
+    const Nanos cpu_before = task->sampler.cpu_time();
+    if (!poll(*task, tick)) unseen.push_back(task.get());
+    if (!due) sleepers_.note_found(*task->process, task->sampler.cpu_time() - cpu_before);
+    if (task->sampler.interrupt()) ++interrupted_;
   }
   sleepers_.end_tick();
   catching_up_ = false;
-  for (Task* task : std::exchange(unseen_, {})) {
+  for (Task* task : unseen) {
     const std::optional<Stop> stop = peek(task->tid);
     if (stop && stop->is_death()) {
       handler_.handle(*stop);
@@ -224,28 +243,39 @@ void TracingThread::look_at_all(const Tick& tick) {
   }
 }
 
-/// With only tapped threads and long sleepers, or nobody, there is no need to tick at the rate.
-void TracingThread::rest(const Tick& tick) {
+/// With only perf samplers and long sleepers, or nobody, there is no need to tick at the rate.
+void TracingThread::rest(const policy::Tick& tick) {
+  placement_.expect_interrupt(true);
   const Clock::time_point soon =
       tick.began + (is_crowded() ? kCrowdedDormantInterval : kDormantInterval);
   const Clock::time_point bunched = is_crowded() ? tick.began + kWatchedCrowdInterval : soon;
-  Clock::time_point next = sampler_.has_ended_backlogs() ? soon : tick.began + kLongestRest;
-  if (station_.vacant_at() > tick.began) next = std::min(next, station_.vacant_at());
+  Clock::time_point next = tools_.ended.empty() ? tick.began + kLongestRest : soon;
+  if (placement_.vacant_at() > tick.began) next = std::min(next, placement_.vacant_at());
   for (const auto& [tid, task] : roster_.tasks()) {
-    if (task->next_look <= tick.began) return;
-    const Clock::time_point watched =
-        task->is_tapped() ? task->next_look : std::max(task->next_look, bunched);
-    next = std::min(next, task->is_watched() ? watched : soon);
+    const Clock::time_point wanted = task->sampler.next_poll().time;
+    next = std::min(next, task->sampler.perf().is_open() || wanted <= tick.began ? wanted
+                          : task->sampler.is_watched() ? std::max(wanted, bunched)
+                                                       : soon);
+    if (next <= tick.began) break;
   }
   pace_.rest_until(next);
+  const Task* focus = roster_.find(placement_.focus());
+  if (focus != nullptr && focus->sampler.perf().is_open()) {
+    const Clock::time_point due = pace_.due();
+    placement_.expect_interrupt(focus->sampler.next_poll().may_interrupt &&
+                                is_due(*focus, {due, due, due - tick.began, tick.period}));
+  }
 }
 
-void TracingThread::look_at_focus(const Tick& tick, Task& focus) {
+void TracingThread::poll_focus(const policy::Tick& tick, Task& focus) {
   const pid_t tid = focus.tid;
-  const bool answered_before = !focus.interrupt;
-  if (!focus.process->replaced) sampler_.look(focus, tick, roster_.tasks().size());
-  station_.release(pace_.due());
-  if (!answered_before || !focus.interrupt) return;
+  const bool answered_before = !focus.sampler.interrupt();
+  poll(focus, tick);
+  const policy::NextPoll next = focus.sampler.next_poll();
+  const bool interrupts_next =
+      !focus.sampler.perf().is_open() || (next.may_interrupt && next.time <= tick.began);
+  placement_.release(interrupts_next ? std::optional(pace_.due()) : std::nullopt);
+  if (!answered_before || !focus.sampler.interrupt()) return;
   // Were we to sleep, the thread would wait for us to wake, and our idle CPU might pull it over.
   for (const auto limit = Clock::now() + kLongestSpinForStop; Clock::now() < limit;) {
     if (const std::optional<Stop> stop = peek(tid)) return handler_.handle(*stop);
@@ -262,21 +292,21 @@ void TracingThread::sweep() {
 }
 
 std::function<void(std::optional<Handover>)> TracingThread::route(const Task& task) {
-  const bool misplaced = task.samples_astray >= kSamplesBeforeMoving ||
-                         (is_crowded() && task.samples_on_cpu >= kSamplesBeforeLeavingCrowd);
+  const bool misplaced = task.placement.stops_astray >= kStopsBeforeMoving ||
+                         (is_crowded() && task.placement.stops_on_cpu >= kStopsBeforeLeavingCrowd);
   if (!misplaced || stage_ != Stage::kSampling || run_.scope == Scope::kSnapshot ||
-      Clock::now() - task.moved < kRestAfterMoving) {
+      Clock::now() - task.placement.moved < kRestAfterMoving) {
     return nullptr;
   }
-  TracingThread* lane = find_lane_(task.cpu, *this);
-  if (lane == nullptr) return nullptr;
-  return [lane](std::optional<Handover> traveller) { lane->take(std::move(traveller)); };
+  TracingThread* thread = find_thread_(task.placement.cpu, *this);
+  if (thread == nullptr) return nullptr;
+  return [thread](std::optional<Handover> handover) { thread->take(std::move(handover)); };
 }
 
 bool TracingThread::may_go(Clock::time_point now) {
   if (stage_ == Stage::kLeaving) {
-    sampler_.clear_ended_backlogs(now - leaving_since_ > patience_);
-    if (sampler_.has_ended_backlogs() || travellers_expected_ > 0) return false;
+    tools_.finish_walks_of_ended(now - leaving_since_ > patience_);
+    if (!tools_.ended.empty() || handovers_expected_ > 0) return false;
     stage_ = Stage::kRecorded;
     recording_.set_value();
   }
@@ -285,7 +315,7 @@ bool TracingThread::may_go(Clock::time_point now) {
   for (const auto& [tid, task] : roster_.tasks()) {
     if (task->process->replaced) continue;
     if (task->repair.must_finish() || task->exec_again) return false;
-    if (!task->interrupt) continue;
+    if (!task->sampler.interrupt()) continue;
     // An unanswered interrupt could still cut a call, but a sleep on a dead disk may never end.
     const auto status = now - leaving_since_ > kPatienceWithDisk ? read_status(tid) : std::nullopt;
     if (!status || (status->state != 'D' && !status->is_dead())) return false;

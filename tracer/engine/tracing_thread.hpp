@@ -13,10 +13,10 @@
 
 namespace hpcsample::tracer {
 
-/// One sampler thread and the tracees that it owns. The public functions are for other threads.
+/// One thread of ours and the tracees that it owns. The public functions are for other threads.
 ///
-/// A lane never detaches to leave: that needs a stop, which would disturb a wait. Its thread exits
-/// instead, and the kernel lets the tracees go as they are.
+/// A tracing thread never detaches to leave: that needs a stop, which would disturb a wait. Its
+/// thread exits instead, and the kernel lets the tracees go as they are.
 class TracingThread {
  public:
   enum class Stage : std::uint8_t {
@@ -26,20 +26,20 @@ class TracingThread {
     kGone,
   };
 
-  /// Returns another lane that now expects a busy thread from the given CPU, or null.
+  /// Returns another tracing thread that now expects a busy thread from the given CPU, or null.
   using FindThread = std::function<TracingThread*(int cpu, const TracingThread& from)>;
 
   /// Throws Error.
-  TracingThread(Run& run, FindThread find_lane);
+  TracingThread(Run& run, FindThread find_thread);
   ~TracingThread();
 
-  /// Runs `work` on the lane's thread and waits for it. Passes its exception on.
+  /// Runs `work` on the tracing thread's thread and waits for it. Passes its exception on.
   /// `meanwhile` is called every tenth of a second that it takes.
   void call(
       const std::function<void(Roster&)>& work, const std::function<void()>& meanwhile = [] {});
-  /// False if the lane is leaving. Otherwise take() must follow, if only with nothing.
-  bool expect_traveller(int cpu);
-  void take(std::optional<Handover> traveller);
+  /// False if the tracing thread is leaving. Otherwise take() must follow, if only with nothing.
+  bool expect_handover(int cpu);
+  void take(std::optional<Handover> handover);
   /// Brings every account up to date, as before a checkpoint.
   void catch_up() {
     post([this] { catching_up_ = true; });
@@ -57,7 +57,7 @@ class TracingThread {
   [[nodiscard]] int served_cpu() const { return served_cpu_; }
   /// Waiting for any of many tracees takes the kernel a walk over all of them.
   [[nodiscard]] bool is_crowded() const { return crowd_ > kCrowd; }
-  /// The process of which the lane is seizing a thread right now, or 0.
+  /// The process of which the tracing thread is seizing a thread right now, or 0.
   [[nodiscard]] pid_t seizing() const { return roster_.seizing(); }
 
  private:
@@ -68,24 +68,26 @@ class TracingThread {
   void run(std::promise<void>& started);
   void read_mail();
   void tick();
-  void look_at_all(const Tick& tick);
-  [[nodiscard]] bool is_due(const Task& task, const Tick& tick) const;
-  void rest(const Tick& tick);
-  void look_at_focus(const Tick& tick, Task& focus);
+  void poll_all(const policy::Tick& tick, pid_t done);
+  [[nodiscard]] bool is_due(const Task& task, const policy::Tick& tick) const;
+  void rest(const policy::Tick& tick);
+  void poll_focus(const policy::Tick& tick, Task& focus);
+  bool poll(Task& task, const policy::Tick& tick);
+  void on_stop(const Stop& stop);
   void sweep();
   std::optional<Clock::time_point> attend(Clock::time_point now);
   bool may_go(Clock::time_point now);
   std::function<void(std::optional<Handover>)> route(const Task& task);
 
   Run& run_;
-  FindThread find_lane_;
-  Sampler sampler_;
+  FindThread find_thread_;
+  SamplingTools tools_;
   Roster roster_;
-  Pace pace_;
-  CpuPlacement station_;
+  policy::Pace pace_;
+  policy::Tick last_tick_;
+  CpuPlacement placement_;
   StopHandler handler_;
   SleeperWatch sleepers_;
-  std::vector<Task*> unseen_;
   std::size_t stops_since_tick_ = 0;
   std::size_t interrupted_ = 0;  ///< By the last tick.
   bool catching_up_ = false;
@@ -98,7 +100,7 @@ class TracingThread {
   Alarm* alarm_ = nullptr;
   bool closed_ = false;
   std::atomic<bool> has_mail_ = false;
-  std::atomic<int> travellers_expected_ = 0;
+  std::atomic<int> handovers_expected_ = 0;
   std::atomic<Stage> stage_ = Stage::kSampling;
   std::atomic<int> served_cpu_ = -1;
   std::atomic<std::size_t> crowd_ = 0;

@@ -73,6 +73,7 @@ void PerfAccess::run() {
   }
   attributes.exclude_kernel = attributes.exclude_hv = 0;
   sees_kernel_ = static_cast<bool>(open_event(attributes, 0));
+  clock_offset_ = measure_perf_clock_offset();
   dispatch_signals();
 }
 

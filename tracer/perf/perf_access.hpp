@@ -14,8 +14,8 @@
 
 namespace hpcsample::tracer {
 
-/// Whether this run may use perf events on threads' CPU clocks, and what taps and tripwires share.
-/// Thread-safe. No timer depends on it: it only makes them cheaper.
+/// Whether this run may use perf events on threads' CPU clocks, and what its samplers and wake-up
+/// events share. Thread-safe. No timer depends on it: it only makes them cheaper.
 class PerfAccess {
  public:
   /// `signal` is sent only to a thread of this object's own. `share_of_machine`, up to 1, is how
@@ -29,6 +29,7 @@ class PerfAccess {
   bool ready();
   /// Whether samples also come while a thread is in the kernel, which takes privileges.
   [[nodiscard]] bool sees_kernel() const { return sees_kernel_; }
+  [[nodiscard]] Nanos clock_offset() const { return clock_offset_; }
   /// A disabled event that fires whenever a thread has run for `period`.
   [[nodiscard]] perf_event_attr thread_clock(Nanos period) const;
 
@@ -52,6 +53,7 @@ class PerfAccess {
   std::atomic<Stage> stage_;
   std::atomic<bool> sees_kernel_ = false;
   std::atomic<bool> ending_ = false;
+  Nanos clock_offset_{};
   pid_t listener_id_ = 0;
   std::mutex mutex_;
   std::unordered_map<int, std::function<void()>> on_fire_;

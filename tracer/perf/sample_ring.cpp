@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
+#include <thread>
 
 namespace hpcsample::tracer {
 
@@ -13,6 +15,27 @@ UniqueFd open_event(perf_event_attr attributes, pid_t task) {
   attributes.size = sizeof attributes;
   return UniqueFd(static_cast<int>(
       ::syscall(SYS_perf_event_open, &attributes, task, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+Nanos measure_perf_clock_offset() {
+  constexpr std::chrono::microseconds kNap{20};
+  constexpr std::chrono::microseconds kErrorOfMeasuring{200};
+  perf_event_attr attributes{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+  SampleRing::prepare(attributes, sizeof(std::uint64_t));
+  attributes.exclude_kernel = attributes.exclude_hv = attributes.context_switch = 1;
+  const UniqueFd event = open_event(attributes, 0);
+  const auto ring = event ? SampleRing::map(event.get(), ::getpagesize(), {}) : nullptr;
+  // The thread reads our clock just after the kernel has stamped its return to the CPU.
+  std::optional<Nanos> offset;
+  for (int attempt = 0; ring && attempt < 3; ++attempt) {
+    std::this_thread::sleep_for(kNap);
+    const Clock::time_point now = Clock::now();
+    const std::span<const RingRecord> records = ring->read();
+    if (records.size() == 2)
+      offset = std::min(now - records[1].time, offset.value_or(Nanos::max()));
+    ring->release();
+  }
+  return offset && std::chrono::abs(*offset) > kErrorOfMeasuring ? *offset : Nanos::zero();
 }
 
 void SampleRing::prepare(perf_event_attr& attributes, std::uint32_t stack_bytes) {
@@ -28,10 +51,11 @@ void SampleRing::prepare(perf_event_attr& attributes, std::uint32_t stack_bytes)
   attributes.clockid = CLOCK_MONOTONIC;
 }
 
-std::unique_ptr<SampleRing> SampleRing::map(int event, std::size_t bytes) {
+std::unique_ptr<SampleRing> SampleRing::map(int event, std::size_t bytes, Nanos clock_offset) {
   const std::size_t size = bytes + ::getpagesize();
   void* mapping = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-  return mapping == MAP_FAILED ? nullptr : std::make_unique<SampleRing>(mapping, size);
+  return mapping == MAP_FAILED ? nullptr
+                               : std::make_unique<SampleRing>(mapping, size, clock_offset);
 }
 
 SampleRing::~SampleRing() { ::munmap(mapping_, size_); }
@@ -59,7 +83,7 @@ Plain SampleRing::take(std::uint64_t& position) {
 }
 
 Clock::time_point SampleRing::take_time(std::uint64_t& position) {
-  return Clock::time_point(Nanos(take<Nanos::rep>(position)));
+  return Clock::time_point(Nanos(take<Nanos::rep>(position)) + clock_offset_);
 }
 
 void SampleRing::read_sample(std::uint64_t position, RingRecord& sample) {
@@ -91,6 +115,9 @@ void SampleRing::read_record(const perf_event_header& header, std::uint64_t posi
       const auto [ids, address, size] = take<std::array<std::uint64_t, 3>>(position);
       return records_.push_back({.kind = Kind::kMapped, .address = address, .count = size});
     }
+    case PERF_RECORD_EXIT:
+      position += 4 * sizeof(std::uint32_t);  // Its own ids and its parent's.
+      return records_.push_back({.kind = Kind::kExited, .time = take_time(position)});
     case PERF_RECORD_LOST: {
       const auto [id, lost] = take<std::array<std::uint64_t, 2>>(position);
       return records_.push_back({.kind = Kind::kLost, .count = lost});

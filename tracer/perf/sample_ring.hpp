@@ -21,6 +21,10 @@ inline constexpr std::uint32_t kLongestStackCopy = 63 << 10;
 /// Counts for one thread, on any CPU. Empty on failure, with errno set.
 UniqueFd open_event(perf_event_attr attributes, pid_t task);
 
+/// What has to be added to a record's time to get ours. The kernel stamps records by the host's
+/// clock, which a time namespace or a preloaded library does not shift. Takes a moment.
+Nanos measure_perf_clock_offset();
+
 /// A counter's state, as the kernel reports it.
 struct CounterReading {
   std::uint64_t count = 0;
@@ -35,7 +39,8 @@ struct RingRecord {
     kPreempted,  ///< It left its CPU, still ready to run.
     kAsleep,     ///< It left its CPU to wait, or for a stop.
     kMapped,     ///< It mapped `count` bytes of code at `address`. Has no time.
-    kLost,       ///< There was no room for `count` records. Has no time.
+    kExited,
+    kLost,  ///< There was no room for `count` records. Has no time.
   };
 
   Kind kind = Kind::kSample;
@@ -57,15 +62,19 @@ class SampleRing {
   /// Asks for the layout that read() expects.
   static void prepare(perf_event_attr& attributes, std::uint32_t stack_bytes);
   /// `bytes` is a power of two. Null if it cannot be mapped, with errno set.
-  static std::unique_ptr<SampleRing> map(int event, std::size_t bytes);
+  static std::unique_ptr<SampleRing> map(int event, std::size_t bytes, Nanos clock_offset);
 
-  SampleRing(void* mapping, std::size_t size) : mapping_(mapping), size_(size) {}
+  SampleRing(void* mapping, std::size_t size, Nanos clock_offset)
+      : mapping_(mapping), size_(size), clock_offset_(clock_offset) {}
   SampleRing(const SampleRing&) = delete;
   ~SampleRing();
 
   /// What has come since the last release(), and is valid until the next.
   std::span<const RingRecord> read();
   void release();
+  [[nodiscard]] std::size_t size() const { return control().data_size; }
+  /// The bytes that were free at the last read().
+  [[nodiscard]] std::size_t room() const { return size() - (read_up_to_ - control().data_tail); }
 
  private:
   [[nodiscard]] perf_event_mmap_page& control() const;
@@ -78,6 +87,7 @@ class SampleRing {
 
   void* mapping_;
   std::size_t size_;
+  Nanos clock_offset_;
   std::uint64_t read_up_to_ = 0;
   std::vector<RingRecord> records_;
   std::vector<std::byte> joined_;  // The one field of a reading that wraps around the end.

@@ -33,6 +33,7 @@ class Budget {
 
   explicit Budget(long amount) : whole_(amount), left_(amount) {}
 
+  [[nodiscard]] long left() const { return left_; }
   [[nodiscard]] bool is_scarce() const { return left_ < whole_ / 4; }
 
   bool take(long amount) {

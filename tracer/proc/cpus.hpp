@@ -29,6 +29,8 @@ std::optional<int> core_of(const CpuSet& cpus);
 bool request_short_slice();
 
 std::optional<Nanos> read_clock(clockid_t clock);
+/// Of the calling thread.
+inline Nanos own_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(Nanos::zero()); }
 
 /// Which CPUs have lately had time to spare. Thread-safe.
 class IdleCpus {

@@ -100,6 +100,15 @@ std::optional<int> ThreadProbe::cpu() {
   return parse_integer<int>(take_word(rest));
 }
 
+std::uint64_t ThreadProbe::page_faults() {
+  std::array<char, 1024> buffer;
+  const auto stat = read(stat_, "stat", buffer);
+  if (!stat) return 0;
+  std::string_view minor = stat_from(*stat, 10);
+  std::string_view major = stat_from(*stat, 12);
+  return take_number(minor) + take_number(major);
+}
+
 std::uint64_t ThreadProbe::sleeps() const {
   const auto status = read_status(tid_);
   return status ? status->sleeps : 0;

@@ -11,7 +11,7 @@
 #include "fnbounds/base/address.hpp"
 #include "fnbounds/base/file.hpp"
 #include "tracer/proc/budget.hpp"
-#include "tracer/proc/clock.hpp"
+#include "tracer/proc/schedule.hpp"
 
 namespace hpcsample::tracer {
 
@@ -20,13 +20,6 @@ struct SystemCall {
   std::array<std::uint64_t, 6> args{};
 
   friend bool operator==(const SystemCall&, const SystemCall&) = default;
-};
-
-/// The scheduler's account of one thread.
-struct Schedule {
-  Nanos cpu{};              ///< Exact unless the thread is on a CPU; then up to a tick old.
-  Nanos queued{};           ///< Waiting for a CPU. A wait is added when it ends.
-  std::uint64_t turns = 0;  ///< While this stands still, a sleeping thread has not moved.
 };
 
 struct Activity {
@@ -59,6 +52,8 @@ class ThreadProbe {
   Activity activity();
   /// The CPU on which it last ran.
   std::optional<int> cpu();
+  /// Minor and major ones, so far.
+  std::uint64_t page_faults();
   /// How often it has gone to sleep, stops included.
   [[nodiscard]] std::uint64_t sleeps() const;
   /// For a long sleeper: keeps at most the one file that it needs, and none if they are scarce.

@@ -133,11 +133,11 @@ TEST_F(Bias, PhasesInStepWithThePeriodDoNotAlias) {
   expect_true_share(profile(by_stops(1000), target("in_step", {"1000", "1"})), "first", "second");
 }
 
-TEST_F(Bias, NorDoTheyWithATap) {
+TEST_F(Bias, NorDoTheyWithAPerfSampler) {
   expect_true_share(profile_as_user(at_hertz(1000), "in_step", {"1500", "1"}), "first", "second");
 }
 
-TEST_F(Bias, ATapDoesNotHideTheCallOfAPollingLoop) {
+TEST_F(Bias, APerfSamplerDoesNotHideTheCallOfAPollingLoop) {
   expect_true_share(profile_as_user(at_hertz(2000), "poll_loop", {"getppid", "1000", "pinned"}),
                     "ask", "compute");
 }

@@ -1,6 +1,8 @@
-// Usage: gaps MILLISECONDS DEPTH [WARM_UP_MILLISECONDS]
+// Usage: gaps MILLISECONDS DEPTH [WARM_UP_MILLISECONDS [mixed]]
 // Spins under DEPTH frames and prints how much time was taken from it, in gaps of 2 us to 1 ms.
 // Also prints the mean length of the gaps that recur every 4 ms, which are the machine's own ticks.
+// When mixed, it also makes a short system call every 3 us and sleeps for 0.3 ms every 10 ms; what
+// a sleep lasts longer counts as taken too.
 #include <x86intrin.h>
 
 #include "common.h"
@@ -11,6 +13,20 @@ static struct {
   double length;
 } gaps[MOST_GAPS];
 static int count;
+static int mixed;
+static double next_call;
+static double next_sleep;
+
+// Returns for how long it meant to sleep, in milliseconds like `now`.
+INLINE double call_or_sleep(double now) {
+  if (!mixed || now < next_call) return 0;
+  next_call = now + 0.003;
+  getppid();
+  if (now < next_sleep) return 0;
+  next_sleep = now + 10;
+  usleep(300);
+  return 0.3;
+}
 
 static int has_gap_near(int from, int step, double time) {
   const double nearness = 0.015;
@@ -38,8 +54,7 @@ NOINLINE void measure(double length, double warm_up) {
   memset(gaps, 0, sizeof gaps);  // Page faults would be gaps too.
   const double start = wall_ms();
   const unsigned long long first = __rdtsc();
-  while (wall_ms() < start + 2 + warm_up) {
-  }
+  while (wall_ms() < start + 2 + warm_up) call_or_sleep(wall_ms() - start);
   const double ticks_a_ms = (double)(__rdtsc() - first) / (wall_ms() - start);
   const unsigned long long shortest = (unsigned long long)(ticks_a_ms / 500);
   const unsigned long long longest = (unsigned long long)ticks_a_ms;
@@ -47,6 +62,7 @@ NOINLINE void measure(double length, double warm_up) {
   unsigned long long last = __rdtsc();
   for (const unsigned long long end = last + (unsigned long long)(length * ticks_a_ms);
        last < end;) {
+    last += (unsigned long long)(ticks_a_ms * call_or_sleep((double)(last - first) / ticks_a_ms));
     const unsigned long long now = __rdtsc();
     if (now - last > shortest && now - last < longest) {
       lost += now - last;
@@ -66,5 +82,6 @@ NOINLINE void descend(int depth, double length, double warm_up) {
 
 int main(int argc, char** argv) {
   CHECK(argc > 2);
+  mixed = argc > 4;
   descend(atoi(argv[2]), atof(argv[1]), argc > 3 ? atof(argv[3]) : 0);
 }

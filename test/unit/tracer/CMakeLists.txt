@@ -1,1 +1,1 @@
-hpcsample_test(tracer USES proc perf ptrace engine)
+hpcsample_test(tracer USES proc perf ptrace)

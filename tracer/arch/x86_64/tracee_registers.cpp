@@ -33,6 +33,17 @@ bool TraceeRegisters::is_leaving_syscall() const {
   return syscall().number >= 0 && kernel_.rcx == kernel_.rip;
 }
 
+FaultSign TraceeRegisters::fault_sign(pid_t tid) const {
+  // The processor sets the resume flag at a fault, and at an interrupt within a `rep` instruction.
+  constexpr std::uint64_t kResumeFlag = 1 << 16;
+  constexpr long kRepPrefix = 0xf3;
+  if ((kernel_.eflags & kResumeFlag) == 0) return FaultSign::kNone;
+  const long code = ptrace(PTRACE_PEEKTEXT, tid, kernel_.rip, nullptr);
+  const long opcode = code >> ((code >> 8 & 0xf0) == 0x40 ? 16 : 8) & 0xff;  // After any REX.
+  const bool repeats = (code & 0xff) == kRepPrefix && opcode >= 0xa4 && opcode <= 0xaf;
+  return repeats ? FaultSign::kAmbiguous : FaultSign::kCertain;
+}
+
 SystemCall TraceeRegisters::syscall() const {
   return {static_cast<long>(kernel_.orig_rax),
           {kernel_.rdi, kernel_.rsi, kernel_.rdx, kernel_.r10, kernel_.r8, kernel_.r9}};

@@ -1,10 +1,9 @@
-#include "tracer/engine/pace.hpp"
+#include "tracer/policy/pace.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "tracer/proc/cpus.hpp"
-
-namespace hpcsample::tracer {
+namespace hpcsample::tracer::policy {
 namespace {
 
 constexpr int kTicksJudged = 4;
@@ -21,8 +20,9 @@ constexpr std::chrono::milliseconds kLongestSaving{1000};
 
 }  // namespace
 
-Pace::Pace(const TimerOptions& timers, Clock::time_point now)
+Pace::Pace(const TimerOptions& timers, Clock::time_point now, std::function<Nanos()> own_cpu_time)
     : timers_(timers),
+      own_cpu_time_(std::move(own_cpu_time)),
       overhead_(std::min(timers.max_overhead.value_or(1), kHighestOverhead)),
       random_(static_cast<std::uint32_t>(now.time_since_epoch().count())),
       period_(std::max(timers.period, kShortestPeriod)),
@@ -44,7 +44,8 @@ bool Pace::was_slowed() const {
 
 Tick Pace::begin_tick(Clock::time_point now) {
   if (++ticks_ == kTicksJudged || now - judged_ > kLongestUnjudged) govern(now);
-  // A lane that woke early for its usher, and then had no use for it, samples the present.
+  // A tracing thread that woke early for its preempter, and then had no use for it, samples the
+  // present.
   const Tick tick{std::min(due_, now), now, now - std::exchange(last_, now), period_};
   due_if_roused_.reset();
   skipped_ += period_ - timers_.period;
@@ -66,7 +67,7 @@ void Pace::rouse(Clock::time_point now) {
 
 void Pace::govern(Clock::time_point now) {
   // On a crowded machine a thread is also held while we wait for a CPU, which is not our cost.
-  const Nanos own_cpu = read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(own_cpu_);
+  const Nanos own_cpu = own_cpu_time_();
   const Nanos spent =
       std::min(held_, own_cpu - std::exchange(own_cpu_, own_cpu) + ticks_ * kTargetsShare);
   const Nanos latest = spent / std::exchange(ticks_, 0);
@@ -79,4 +80,4 @@ void Pace::govern(Clock::time_point now) {
   period_ = std::max({timers_.period, kShortestPeriod, restrained ? affordable : Nanos::zero()});
 }
 
-}  // namespace hpcsample::tracer
+}  // namespace hpcsample::tracer::policy

@@ -1,15 +1,15 @@
-#include "tracer/engine/pace.hpp"
+#include "tracer/policy/pace.hpp"
 
 #include <gtest/gtest.h>
 
-namespace hpcsample::tracer {
+namespace hpcsample::tracer::policy {
 namespace {
 
 class PaceTest : public testing::Test {
  protected:
   const TimerOptions timers{};
   const Clock::time_point start{std::chrono::seconds(1)};
-  Pace pace{timers, start};
+  Pace pace{timers, start, [] { return Nanos::zero(); }};
 };
 
 // No thread can be found to have run at an instant that is still to come.
@@ -28,4 +28,4 @@ TEST_F(PaceTest, ARestEndsWithinAPeriodOfBeingRoused) {
 }
 
 }  // namespace
-}  // namespace hpcsample::tracer
+}  // namespace hpcsample::tracer::policy

@@ -1,25 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <random>
 
 #include "tracer/options/options.hpp"
-#include "tracer/proc/thread_probe.hpp"
+#include "tracer/policy/observation.hpp"
 
-namespace hpcsample::tracer {
+namespace hpcsample::tracer::policy {
 
-/// One round of looks at a lane's threads.
-struct Tick {
-  Clock::time_point due;
-  Clock::time_point began;
-  Nanos interval{};  ///< Since the round before.
-  Nanos period{};    ///< The mean interval at present.
-};
-
-/// When a lane looks: at random intervals, so that a periodic program cannot fall into step, and
-/// more slowly if that keeps the cost within bounds.
+/// When a tracing thread polls: at random intervals, so that a periodic program cannot fall into
+/// step, and more slowly if that keeps the cost within bounds.
 class Pace {
  public:
-  Pace(const TimerOptions& timers, Clock::time_point now);
+  /// `own_cpu_time` tells how long the tracing thread has run. It is asked every few ticks.
+  Pace(const TimerOptions& timers, Clock::time_point now, std::function<Nanos()> own_cpu_time);
 
   [[nodiscard]] Clock::time_point due() const { return due_; }
   [[nodiscard]] Nanos period() const { return period_; }
@@ -29,7 +23,7 @@ class Pace {
   /// Starts the round that is due and draws the time of the next.
   Tick begin_tick(Clock::time_point now);
   void postpone_to(Clock::time_point time) { due_ = std::max(due_, time); }
-  /// Nothing needs a look before `time`, unless rouse() says otherwise.
+  /// Nothing needs a poll before `time`, unless rouse() says otherwise.
   void rest_until(Clock::time_point time);
   void rouse(Clock::time_point now);
   /// A random time up to `longest`.
@@ -41,6 +35,7 @@ class Pace {
   [[nodiscard]] Nanos allowance(Nanos time) const;
 
   const TimerOptions& timers_;
+  const std::function<Nanos()> own_cpu_time_;
   const double overhead_;
   std::minstd_rand random_;
   Nanos period_;
@@ -57,4 +52,4 @@ class Pace {
   Nanos skipped_{};
 };
 
-}  // namespace hpcsample::tracer
+}  // namespace hpcsample::tracer::policy

@@ -1,0 +1,1 @@
+hpcsample_test(policy USES policy LABELS asan)

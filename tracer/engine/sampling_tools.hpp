@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "tracer/engine/run.hpp"
+#include "tracer/samples/sample_queue.hpp"
+
+namespace hpcsample::tracer {
+
+/// What a tracing thread lends to the samplers of its tracees.
+struct SamplingTools {
+  SamplingTools(Run& shared, std::function<void()> ask_for_tick)
+      : run(shared), rouse(std::move(ask_for_tick)), walker(shared.library) {}
+
+  /// An empty stack to walk into.
+  SharedStack new_stack(std::size_t expected_depth) const {
+    auto stack = std::make_shared<SampledStack>();
+    stack->path.frames.reserve(expected_depth + 8);
+    return stack;
+  }
+  void finish_walks_of_ended(bool give_up) {
+    std::erase_if(ended, [&](const auto& queue) { return queue->finish_walks(walker, give_up); });
+  }
+
+  Run& run;
+  const std::function<void()> rouse;  ///< Asks for a tick soon, from any thread.
+  StackWalker walker;
+  /// Of threads that have ended while their walks waited for a module.
+  std::vector<std::unique_ptr<SampleQueue>> ended;
+};
+
+}  // namespace hpcsample::tracer

@@ -1,0 +1,62 @@
+#include "tracer/engine/thread_record.hpp"
+
+#include <cmath>
+
+namespace hpcsample::tracer {
+namespace {
+
+constexpr std::chrono::milliseconds kCostBatch{100};
+/// The CPU time of a running thread lags by up to a scheduler tick anyway.
+constexpr std::chrono::milliseconds kGapWorthTelling{5};
+
+double as_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
+
+}  // namespace
+
+ThreadRecord::ThreadRecord(Run& run, Process& process, pid_t tid, const policy::Ledger& ledger)
+    : timers_(run.options.timers),
+      tid_(tid),
+      process_(process.recorder(run.hooks.begin_process)),
+      queue_(std::make_unique<SampleQueue>(
+          process_.begin_thread({tid, tid == process.info.pid, core_of(affinity_of(tid))}))),
+      reported_(ledger.now()) {
+  if (run.hooks.watch_thread) {
+    counters_ = run.hooks.watch_thread(tid, process.space, queue_->recorder());
+  }
+}
+
+void ThreadRecord::take_samples(policy::Ledger& ledger) {
+  for (policy::WeightedSample& weighted : ledger.samples()) {
+    QueuedSample sample{.stack = std::static_pointer_cast<SampledStack>(std::move(weighted.stack)),
+                        .time = weighted.since,
+                        .waiting_in = weighted.waiting_in};
+    if (timers_.cpu_time) sample.add(0, as_seconds(weighted.weight.cpu));
+    if (timers_.real_time) sample.add(timers_.cpu_time ? 1 : 0, as_seconds(weighted.weight.wall));
+    queue_->add(std::move(sample));
+  }
+  if (ledger.now() - reported_ >= kCostBatch) report_cost(ledger);
+}
+
+void ThreadRecord::report_cost(const policy::Ledger& ledger) {
+  const auto periods = static_cast<std::uint64_t>(std::llround(ledger.periods()));
+  queue_->recorder().add_cost(std::exchange(held_, {}),
+                              ledger.now() - std::exchange(reported_, ledger.now()),
+                              periods - std::exchange(periods_reported_, periods));
+}
+
+void ThreadRecord::close(SamplingTools& tools, const policy::Ledger& ledger,
+                         std::uint64_t perf_samples) {
+  const auto log = [&](const std::string& label, std::uint64_t figure) {
+    process_.log("THREAD: " + std::to_string(tid_) + ", " + label + ": " + std::to_string(figure));
+  };
+  if (perf_samples > 0) log("samples from perf events", perf_samples);
+  if (ledger.longest_gap() > 2 * timers_.period + kGapWorthTelling) {
+    log("longest gap in ms",
+        std::chrono::ceil<std::chrono::milliseconds>(ledger.longest_gap()).count());
+  }
+  report_cost(ledger);
+  stop_counters();
+  if (!queue_->finish_walks(tools.walker, false)) tools.ended.push_back(std::move(queue_));
+}
+
+}  // namespace hpcsample::tracer

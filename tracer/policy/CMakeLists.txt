@@ -1,0 +1,1 @@
+hpcsample_library(policy USES base)

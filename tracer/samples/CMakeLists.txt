@@ -1,0 +1,1 @@
+hpcsample_library(samples USES base policy capture)
