@@ -10,18 +10,14 @@ hpcsample_dependency(elfutils PACKAGE Elfutils HEADER elfutils/libdw.h LIBRARIES
   SYMBOL dwfl_linux_kernel_report_offline CARRIES z bz2 lzma zstd intl iconv argp fts obstack)
 # LLVM has a library of the same name, which cannot unwind another process and lacks this header.
 # libunwind.so itself stays out of the link: it would take over C++ exceptions.
-hpcsample_dependency(unwind PACKAGE Libunwind HEADER libunwind-common.h
-  LIBRARIES unwind-generic MODULE libunwind-generic DEBIAN libunwind-dev SPACK libunwind
+hpcsample_dependency(unwind PACKAGE Libunwind HEADER libunwind-ptrace.h
+  LIBRARIES unwind-ptrace unwind-generic MODULE libunwind-ptrace
+  DEBIAN libunwind-dev SPACK libunwind
   VERSION_IN libunwind-common.h
   VERSION_PATTERN "UNW_VERSION_MAJOR[ \t]+([0-9]+)[^#]*#define UNW_VERSION_MINOR[ \t]+([0-9]+)"
-  AT_LEAST 1.3 SYMBOL _U${CMAKE_SYSTEM_PROCESSOR}_create_addr_space CARRIES unwind lzma z)
-hpcsample_dependency(zydis PACKAGE Zydis HEADER Zydis/Zydis.h LIBRARIES Zydis
-  DEBIAN libzydis-dev SPACK zydis
-  VERSION_IN Zydis/Zydis.h VERSION_PATTERN "define ZYDIS_VERSION [^\n]*0x000([0-9])000([0-9])"
-  AT_LEAST 4.0 SYMBOL ZydisFormatterInit CARRIES Zycore)
-# Zydis's headers include these, which Spack keeps in a prefix of their own.
-hpcsample_dependency(zycore PACKAGE Zycore HEADER Zycore/Types.h
-  DEBIAN libzycore-dev SPACK zycore-c)
+  AT_LEAST 1.3 SYMBOL _UPT_find_proc_info CARRIES unwind lzma z)
+# The decoder of this processor's instructions.
+include("${PROJECT_SOURCE_DIR}/fnbounds/arch/${HPCSAMPLE_ARCH}/dependencies.cmake" OPTIONAL)
 hpcsample_dependency(fmt PACKAGE fmt HEADER fmt/core.h LIBRARIES fmt MODULE fmt
   DEBIAN libfmt-dev SPACK fmt
   VERSION_IN fmt/base.h fmt/core.h VERSION_PATTERN "define FMT_VERSION ([0-9]+)0([0-9])0([0-9])\n"
@@ -56,7 +52,6 @@ endif()
 if(HPCSAMPLE_LACKS_DEPENDENCY)
   message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu, ./quickstart installs them.")
 endif()
-target_link_libraries(dep::zydis INTERFACE dep::zycore)
 target_compile_definitions(dep::asio INTERFACE BOOST_ASIO_NO_DEPRECATED)
 # From fmt 12.2 on, <fmt/core.h> declares fmt::format only when asked to.
 target_compile_definitions(dep::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)

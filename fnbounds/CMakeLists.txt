@@ -1,1 +1,2 @@
-hpcsample_library(fnbounds USES base PRIVATE dep::elfutils dep::zydis)
+hpcsample_library(fnbounds USES base PRIVATE dep::elfutils)
+hpcsample_add_architecture(fnbounds arch)

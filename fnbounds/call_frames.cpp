@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/arch/code.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/elf_file.hpp"
 #include "fnbounds/frame_reader.hpp"
-#include "fnbounds/x86_code.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {

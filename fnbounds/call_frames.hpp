@@ -7,15 +7,11 @@
 #include <vector>
 
 #include "fnbounds/base/address.hpp"
+#include "fnbounds/base/address_range.hpp"
 
 namespace hpcsample::fnbounds {
 
 class ElfFile;
-
-struct AddressRange {
-  std::uint64_t start;
-  std::uint64_t end;
-};
 
 /// A module's call-frame information in one shape, wherever it came from.
 ///

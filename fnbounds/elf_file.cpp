@@ -6,11 +6,11 @@
 
 #include <cerrno>
 
+#include "fnbounds/arch/code.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "fnbounds/bytes.hpp"
-#include "fnbounds/x86_code.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {

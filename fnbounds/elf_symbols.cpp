@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/elf_file.hpp"
 
 namespace hpcsample::fnbounds {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/elf_file.hpp"
 
 namespace hpcsample::fnbounds {

@@ -7,9 +7,9 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/arch/code.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/go_functions.hpp"
-#include "fnbounds/x86_code.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 
 namespace hpcsample::fnbounds {
 

@@ -1,7 +1,7 @@
 #include "fnbounds/protocol.hpp"
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/error.hpp"
-#include "fnbounds/bytes.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {

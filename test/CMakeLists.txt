@@ -43,5 +43,7 @@ endfunction()
 
 add_test(NAME layers COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
          -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
+add_test(NAME architecture COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
+         -P "${CMAKE_CURRENT_SOURCE_DIR}/architecture.cmake")
 
 hpcsample_add_subfolders(support targets unit e2e bench)

@@ -1,2 +1,2 @@
-hpcsample_library(unwind USES fnbounds PRIVATE dep::elfutils dep::unwind dep::zydis)
+hpcsample_library(unwind USES fnbounds PRIVATE dep::elfutils dep::unwind Threads::Threads)
 hpcsample_add_architecture(unwind arch)

@@ -58,7 +58,14 @@ bool add_register(Dwarf_Frame* frame, int column, unsigned target, Rule& rule) {
   if (dwarf_frame_register(frame, column, storage, &ops, &count) != 0) return false;
   if (count == 0) {
     // libdw cannot tell "undefined" from "not mentioned", so other registers follow the ABI.
-    if (target == kPc) rule.kind = ops == nullptr ? Rule::Kind::kNone : Rule::Kind::kBase;
+    if (target != kPc) return true;
+    if (ops != nullptr) {
+      rule.kind = Rule::Kind::kBase;
+    } else if (column != kPc && static_cast<unsigned>(column) < kRegisterCount) {
+      rule.save(kPc, {static_cast<std::uint8_t>(column), false, 0});  // Still in a link register.
+    } else {
+      rule.kind = Rule::Kind::kNone;
+    }
     return true;
   }
   if (target != kPc && count == 1 && ops->atom == DW_OP_regx && ops->number >= kRegisterCount) {

@@ -25,6 +25,10 @@ struct CodeRegion {
   Kind kind = Kind::kUnmapped;
 
   [[nodiscard]] bool contains(std::uint64_t address) const { return address - start < size; }
+  friend bool operator==(const CodeRegion& a, const CodeRegion& b) {
+    return a.start == b.start && a.size == b.size && a.bias.bytes == b.bias.bytes &&
+           a.module == b.module && a.id == b.id && a.kind == b.kind;
+  }
 };
 
 class CodeMap {

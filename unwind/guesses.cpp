@@ -10,17 +10,6 @@ constexpr std::uint64_t kMaxScanBytes = 32 << 10;
 constexpr int kMaxScanCandidates = 16;
 constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
 
-/// With its return address; nothing if it varies. `frame` is in a module.
-std::optional<std::uint64_t> frame_size(const Cursor& frame) {
-  const Rule* rule = frame.site.rule;
-  if (rule->cfa.base != kSp) {
-    rule = frame.region.module->derived_rule(frame.address(),
-                                             Module::Derivation::kFromEntryWithoutFramePointer);
-  }
-  if (rule == nullptr || rule->cfa.base != kSp || rule->cfa.load) return std::nullopt;
-  return rule->cfa.offset;
-}
-
 }  // namespace
 
 bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_only) {
@@ -79,30 +68,6 @@ StepFailure Walk::follow_frame_pointer(const Cursor& callee, Cursor& caller) {
   return std::nullopt;
 }
 
-StepFailure Walk::follow_stack_switch(const Cursor& callee, Cursor& caller) {
-  if (!callee.registers.has(kFp)) return WalkEnd::kMissingRegister;
-  const std::uint64_t pointer = callee.registers.value[kFp];
-  // The frame pointer is the function's own, with the return address above it, or its caller's,
-  // with the return address at the far end of that caller's frame.
-  std::uint64_t saved = 0;
-  if (return_slot(callee, pointer + kWord, true, caller) && memory_.read(pointer, saved)) {
-    caller.registers.set(kFp, saved);
-    return std::nullopt;
-  }
-  constexpr std::uint64_t kMaxCallerFrame = 2048;
-  for (std::uint64_t size = kWord; size <= kMaxCallerFrame; size += kWord) {
-    if (return_slot(callee, pointer - size, true, caller) && frame_size(caller) == size + kWord) {
-      caller.registers.set(kFp, pointer);
-      return std::nullopt;
-    }
-  }
-  // Without a switch, as when a signal handler reads the clock, the frame pointer is near.
-  const bool same_stack = pointer - callee.registers.sp() < kMaxCallerFrame;
-  const Rule& rule = *callee.site.rule;
-  if (same_stack && rule.kind == Rule::Kind::kStep) return follow(rule, callee, caller);
-  return WalkEnd::kUnreadableStack;
-}
-
 bool Walk::scan(const Cursor& callee, WalkEnd failure) {
   // Where a rule was known and led nowhere, the stack is damaged: a scan would only hide that.
   const bool lacks_register = failure == WalkEnd::kMissingRegister;
@@ -128,7 +93,7 @@ bool Walk::scan(const Cursor& callee, WalkEnd failure) {
       trial.registers.set(kFp, saved ? word : callee.registers.value[kFp]);
       // A module that is still awaited may hold a nearer candidate.
       if (!result_.awaits_module && climb(trial) == WalkEnd::kBase) return path_.scanned = true;
-      path_.frames.resize(depth);
+      truncate(depth);
     }
   }
   result_.last_sp = first;

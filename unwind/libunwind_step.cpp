@@ -1,20 +1,9 @@
 #include "unwind/libunwind_step.hpp"
 
-#include <libunwind.h>
-
-#include "fnbounds/bytes.hpp"
-#include "fnbounds/call_frames.hpp"
-
-// Exported for libunwind-ptrace and perf, but declared in no installed header.
-extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*,
-                                                  unw_proc_info_t*, int, void*);
+#include "unwind/libunwind_tables.hpp"
 
 namespace hpcsample::unwind {
 namespace {
-
-// libunwind reads tables as it reads the stack, so they get addresses that no process can have.
-constexpr std::uint64_t kImageAt = std::uint64_t{0x40} << 56;
-constexpr std::uint64_t kTableAt = std::uint64_t{0x3f} << 56;
 
 struct StepContext {
   std::string_view image;
@@ -29,30 +18,15 @@ struct StepContext {
 int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t* info, int need_rules,
                    void* argument) {
   const auto& context = *static_cast<StepContext*>(argument);
-  // A search table of one entry, all zeros: the function is at start_ip and its FDE at segbase.
-  unw_dyn_info_t table{};
-  table.format = UNW_INFO_FORMAT_IP_OFFSET;
-  table.start_ip = raw(context.fde.start);
-  table.end_ip = raw(context.fde.end);
-  table.u.rti.segbase = kImageAt + context.fde.offset;
-  table.u.rti.table_data = kTableAt;
-  table.u.rti.table_len = 1;
-  if (ip < table.start_ip || ip >= table.end_ip) return -UNW_EINVALIDIP;
-  const int status =
-      UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_rules, argument);
-  // On ENOINFO libunwind would guess, and a guess would pass for CFI.
-  return status == -UNW_ENOINFO ? -UNW_EINVAL : status;
+  if (ip < raw(context.fde.start) || ip >= raw(context.fde.end)) return -UNW_EINVALIDIP;
+  return describe_procedure(space, context.fde, info, need_rules, argument);
 }
 
 int access_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* word, int write,
                   void* argument) {
   auto& context = *static_cast<StepContext*>(argument);
   if (write != 0 || --context.reads_left < 0) return -UNW_EINVAL;
-  if (address >= kTableAt) {
-    const auto value = fnbounds::load<std::uint64_t>(context.image, address - kImageAt);
-    *word = value.value_or(0);
-    return value || address == kTableAt ? 0 : -UNW_EINVAL;
-  }
+  if (is_table_address(address)) return read_table_word(context.image, address, word);
   if (context.memory.read(address, *word)) return 0;
   context.failure = WalkEnd::kUnreadableStack;
   return -UNW_EINVAL;

@@ -10,8 +10,8 @@ namespace hpcsample::unwind {
 
 /// libunwind's remote unwinder, one frame at a time, on one module's call-frame image.
 ///
-/// It gets accessors of ours in place of libunwind-ptrace's, which would miss the tables of static
-/// programs and could not read a stack that was copied. Not thread-safe.
+/// Unlike PtraceUnwinder it needs no stopped thread, so it also serves sleepers and stacks that
+/// were copied. Not thread-safe.
 class LibunwindStep {
  public:
   explicit LibunwindStep(std::string_view image) : image_(image) {}

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fnbounds/go_functions.hpp"
+#include "unwind/arch/frames.hpp"
 #include "unwind/go_runtime.hpp"
 
 namespace hpcsample::unwind {
@@ -18,7 +19,7 @@ void note_usual_frame(const Rule& rule, Site& site) {
   const Location cfa = rule.cfa;
   if (rule.kind != Rule::Kind::kStep || rule.interrupts || rule.forks_thread || cfa.load ||
       rule.cfa_addend != 0 || (cfa.base != kSp && cfa.base != kFp) ||
-      !std::in_range<std::uint16_t>(cfa.offset) || rule.saves[0] != Rule::frame(kSp, 8).saves[0]) {
+      !std::in_range<std::uint16_t>(cfa.offset)) {
     return;
   }
   std::int32_t bytes = 0;
@@ -27,6 +28,7 @@ void note_usual_frame(const Rule& rule, Site& site) {
     if (!usual || save.offset > -8 || save.offset < -255) return;
     bytes = std::max(bytes, -save.offset);
   }
+  if (rule.saves[0] != Rule::Save{usual_return_offset(bytes), kCfa, true, kPc}) return;
   site.cfa_offset = cfa.offset;
   site.saved_bytes = bytes;
   site.rests_on_frame_pointer = cfa.base == kFp;
@@ -160,11 +162,7 @@ void Module::apply_go_conventions(CodeAddress address, std::string_view function
   if (rule.kind != Rule::Kind::kStep) return;
   rule.interrupts = rule.interrupts || role == GoRole::kInjected;
   rule.forks_thread = function.starts_with("runtime.clone");
-  // Go's CFI omits the frame pointer, which every function with a frame saves in the same place.
-  if (site.from_cfi && rule.save_count == 1 && rule.cfa.offset >= 16 &&
-      function.find('.') != std::string_view::npos) {
-    rule.save(kFp, {kCfa, true, -16});
-  }
+  if (site.from_cfi && function.find('.') != std::string_view::npos) add_go_frame_pointer(rule);
 }
 
 const FunctionRules* Module::function_rules(const Function& function,
@@ -176,7 +174,7 @@ const FunctionRules* Module::function_rules(const Function& function,
   const Rule first = cfi_.at(function.start);
   if (size > FunctionRules::kMaxFunctionBytes ||
       function.name.find(".cold") != std::string_view::npos ||
-      (first.kind == Rule::Kind::kStep && first.cfa != Rule::frame(kSp, 8).cfa)) {
+      (first.kind == Rule::Kind::kStep && first.cfa != entry_rule().cfa)) {
     return nullptr;
   }
   return &function_rules_

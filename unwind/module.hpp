@@ -6,11 +6,11 @@
 #include <unordered_map>
 
 #include "fnbounds/analysis.hpp"
-#include "fnbounds/x86_calls.hpp"
+#include "fnbounds/arch/call_sites.hpp"
+#include "unwind/arch/derived_rules.hpp"
+#include "unwind/arch/patterns.hpp"
 #include "unwind/cfi_rules.hpp"
 #include "unwind/libunwind_step.hpp"
-#include "unwind/x86_analysis.hpp"
-#include "unwind/x86_patterns.hpp"
 
 namespace hpcsample::unwind {
 
@@ -28,8 +28,9 @@ struct CodeAddress {
 struct Site {
   const Rule* rule = nullptr;
   std::uint32_t function_offset = 0;  ///< From its function's start to the frame's address.
-  /// The usual frame has its return address on top, and its CFA this far above the stack pointer
-  /// or the frame pointer. That repeats the rule, so that the next frame need not wait to load it.
+  /// The usual frame has its return address at usual_return_offset(), and its CFA this far above
+  /// the stack pointer or the frame pointer. That repeats the rule, so that the next frame need not
+  /// wait to load it.
   std::uint16_t cfa_offset = 0;
   /// All that the usual frame saved lies within this many bytes below the CFA. Zero for any other.
   std::uint8_t saved_bytes = 0;

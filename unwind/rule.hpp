@@ -51,13 +51,6 @@ struct Rule {
   std::int32_t cfa_addend = 0;
   std::array<Save, kRegisterCount> saves{};
 
-  /// A frame whose CFA is `base + offset`, with the return address just below that.
-  static Rule frame(std::uint8_t base, std::int32_t offset, RegisterMask kept = kCalleeSaved) {
-    Rule rule{.kind = Kind::kStep, .kept = kept, .cfa = {base, false, offset}};
-    rule.save(kPc, {kCfa, true, -8});
-    return rule;
-  }
-
   void save(unsigned target, Location from) {
     saves[save_count++] = {from.offset, from.base, from.load, static_cast<std::uint8_t>(target)};
     kept &= ~bit(target);

@@ -5,8 +5,11 @@
 
 #include "unwind/code_map.hpp"
 #include "unwind/module.hpp"
+#include "unwind/stack_range.hpp"
 
 namespace hpcsample::unwind {
+
+class PtraceUnwinder;
 
 struct WalkOptions {
   std::size_t max_depth = 200'000;
@@ -14,6 +17,12 @@ struct WalkOptions {
   bool leaf_only = false;
   /// No better registers can be had, so a missing one justifies a stack scan.
   bool last_resort = false;
+};
+
+/// What one walk may use or yield beyond its path. Neither costs anything while it is null.
+struct WalkExtras {
+  StackRanges* ranges = nullptr;
+  PtraceUnwinder* ptrace = nullptr;  ///< Takes the steps that have CFI. The caller has begun it.
 };
 
 /// The sites that one thread met lately, so that a warm walk takes no lock.
@@ -54,7 +63,7 @@ struct WalkResult {
 class Unwinder {
  public:
   WalkResult walk(const Registers& registers, Memory& memory, CodeMap& code,
-                  const WalkOptions& options, CallPath& path);
+                  const WalkOptions& options, CallPath& path, WalkExtras extras = {});
 
  private:
   SiteCache cache_;

@@ -4,6 +4,9 @@
 #include <span>
 #include <utility>
 
+#include "unwind/arch/frames.hpp"
+#include "unwind/ptrace_unwinder.hpp"
+
 namespace hpcsample::unwind {
 namespace {
 
@@ -18,18 +21,18 @@ inline void restore_saved(const Rule& rule, const char* top, Registers& register
 }  // namespace
 
 WalkResult Unwinder::walk(const Registers& registers, Memory& memory, CodeMap& code,
-                          const WalkOptions& options, CallPath& path) {
-  return Walk(cache_, memory, code, options, path).run(registers);
+                          const WalkOptions& options, CallPath& path, WalkExtras extras) {
+  return Walk(cache_, memory, code, options, path, extras).run(registers);
 }
 
 WalkResult Walk::run(const Registers& registers) {
-  path_.frames.clear();
+  truncate(0);
   path_.scanned = false;
   lowest_sp_ = result_.last_sp = registers.sp();
   Cursor leaf{.registers = registers};
   locate(leaf, Confidence::kExpected);
   if (options_.leaf_only) {
-    append(leaf.region.id, leaf.address().pc, leaf.site);
+    append(leaf);
     path_.end = WalkEnd::kNotUnwound;
   } else {
     path_.end = climb(leaf);
@@ -50,12 +53,37 @@ inline void Walk::locate(Cursor& frame, Confidence confidence) {
                           .plausible = frame.region.kind != CodeRegion::Kind::kUnmapped};
 }
 
-[[gnu::always_inline]] inline void Walk::append(ModuleId module, LinkAddr pc, const Site& site) {
+[[gnu::always_inline]] inline void Walk::append_frame(ModuleId module, LinkAddr pc,
+                                                      const Site& site) {
   const std::uint64_t address = raw(pc) - (site.steps_back ? 1 : 0);
   Frame& added = path_.frames.emplace_back();
   added.module = module;
   added.address = LinkAddr{address};
   added.function = LinkAddr{address - site.function_offset};
+}
+
+inline void Walk::append(const Cursor& frame) {
+  if (extras_.ranges != nullptr) append_range(frame);
+  append_frame(frame.region.id, frame.address().pc, frame.site);
+}
+
+[[gnu::noinline]] void Walk::append_range(const Cursor& frame) {
+  StackRanges& ranges = *extras_.ranges;
+  const std::uint64_t sp = frame.registers.sp();
+  if (!ranges.empty() && frame.is_return && !left_stack_ && sp > raw(ranges.back().start)) {
+    ranges.back().end = RuntimeAddr{sp};
+  }
+  const RuntimeAddr start{sp - (frame.is_return ? 0 : kRedZone)};
+  ranges.push_back({start, start});
+  left_stack_ = frame.site.switches_stack;
+}
+
+void Walk::truncate(std::size_t depth) {
+  path_.frames.resize(depth);
+  if (extras_.ranges == nullptr) return;
+  extras_.ranges->resize(depth);
+  if (depth > 0) extras_.ranges->back().end = extras_.ranges->back().start;
+  left_stack_ = false;
 }
 
 inline StepFailure Walk::arrive(const Cursor& callee, bool interrupted, Cursor& caller) {
@@ -67,6 +95,7 @@ inline StepFailure Walk::arrive(const Cursor& callee, bool interrupted, Cursor& 
     if (!frameless && sp >= lowest_sp_) return WalkEnd::kCorruptStack;
     lowest_sp_ = std::min(lowest_sp_, sp);
   }
+  caller.registers.value[kPc] = without_signature(caller.registers.pc());
   caller.is_return = !interrupted;
   caller.region = callee.region;
   locate(caller, confidence());
@@ -109,6 +138,7 @@ inline StepFailure Walk::step(const Cursor& callee, Cursor& caller) {
   return true;
 }
 
+template <bool WithRanges>
 void Walk::climb_usual_frames(Cursor& frame) {
   Registers& registers = frame.registers;
   CodeRegion& region = frame.region;
@@ -125,14 +155,16 @@ void Walk::climb_usual_frames(Cursor& frame) {
     const char* top = memory_.window_ending(cfa, site->saved_bytes);
     if (top == nullptr || cfa <= sp) return;
     std::uint64_t pc = 0;
-    std::memcpy(&pc, top - sizeof pc, sizeof pc);
+    std::memcpy(&pc, top + usual_return_offset(site->saved_bytes), sizeof pc);
+    pc = without_signature(pc);
     const ModuleId module = region.id;
     const LinkAddr callee_pc = frame.address().pc;
     if (!region.contains(pc - 1) && !enter_module(pc, region)) return;
     site = &cache_.find(*region.module, {region.bias.to_link(RuntimeAddr{pc}), true});
     if (!site->plausible) return;
 
-    append(module, callee_pc, frame.site);
+    if constexpr (WithRanges) append_range(frame);
+    append_frame(module, callee_pc, frame.site);
     restore_saved(*frame.site.rule, top, registers);
     registers.value[kPc] = pc;
     registers.value[kSp] = sp = cfa;
@@ -141,14 +173,38 @@ void Walk::climb_usual_frames(Cursor& frame) {
   }
 }
 
+[[gnu::noinline]] void Walk::climb_with_ptrace(Cursor& frame) {
+  const auto has_plain_cfi = [&] {
+    const Site& site = frame.site;
+    return site.from_cfi && !site.switches_stack && site.rule->kind != Rule::Kind::kBase &&
+           !site.rule->interrupts && !site.rule->forks_thread;
+  };
+  PtraceUnwinder& ptrace = *extras_.ptrace;
+  const std::size_t depth = path_.frames.size();
+  if (!has_plain_cfi() || !ptrace.seat(frame.registers, frame.is_return, depth == 0)) return;
+  Cursor caller;
+  while (path_.frames.size() + 1 < options_.max_depth && has_plain_cfi() &&
+         ptrace.find_caller(frame.region, caller.registers) && !arrive(frame, false, caller)) {
+    append(frame);
+    ptrace.advance();
+    frame = caller;
+  }
+  if (path_.frames.size() > depth) ptrace.complete(frame.registers);
+}
+
 WalkEnd Walk::climb(Cursor& start) {
   Cursor spare;
   Cursor* callee = &start;
   Cursor* caller = &spare;
   for (;; std::swap(callee, caller)) {
     if (path_.frames.size() >= options_.max_depth) return WalkEnd::kTooDeep;
-    if (!options_.libunwind_only) climb_usual_frames(*callee);
-    append(callee->region.id, callee->address().pc, callee->site);
+    if (extras_.ptrace != nullptr) [[unlikely]] {
+      climb_with_ptrace(*callee);
+    } else if (!options_.libunwind_only) {
+      extras_.ranges == nullptr ? climb_usual_frames<false>(*callee)
+                                : climb_usual_frames<true>(*callee);
+    }
+    append(*callee);
     if (const StepFailure end = step(*callee, *caller)) {
       result_.last_sp = callee->registers.sp();
       return *end != WalkEnd::kBase && scan(*callee, *end) ? WalkEnd::kBase : *end;
@@ -174,8 +230,8 @@ bool Walk::return_slot(const Cursor& callee, std::uint64_t slot, bool direct_onl
   std::uint64_t word = 0;
   if (!memory_.read(slot, word)) return false;
   caller.registers.known = 0;
-  caller.registers.set(kPc, word);
-  caller.registers.set(kSp, slot + sizeof word);
+  caller.registers.set(kPc, without_signature(word));
+  caller.registers.set(kSp, stack_pointer_above(slot));
   caller.is_return = true;
   caller.region = callee.region;
   locate(caller, Confidence::kGuess);

@@ -22,8 +22,14 @@ bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_onl
 /// One pass up one stack. walk.cpp follows rules; guesses.cpp holds what is tried where they fail.
 class Walk {
  public:
-  Walk(SiteCache& cache, Memory& memory, CodeMap& code, const WalkOptions& options, CallPath& path)
-      : cache_(cache), memory_(memory), code_(code), options_(options), path_(path) {}
+  Walk(SiteCache& cache, Memory& memory, CodeMap& code, const WalkOptions& options, CallPath& path,
+       WalkExtras extras)
+      : cache_(cache),
+        memory_(memory),
+        code_(code),
+        options_(options),
+        path_(path),
+        extras_(extras) {}
 
   WalkResult run(const Registers& registers);
 
@@ -32,9 +38,17 @@ class Walk {
 
   /// Appends the frames from `start` outward, and uses it up.
   WalkEnd climb(Cursor& start);
-  void append(ModuleId module, LinkAddr pc, const Site& site);
+  /// With its range, if ranges are wanted.
+  void append(const Cursor& frame);
+  void append_frame(ModuleId module, LinkAddr pc, const Site& site);
+  void append_range(const Cursor& frame);
+  /// Takes back all frames but the first `depth`.
+  void truncate(std::size_t depth);
   /// Advances `frame` in place for as long as nothing is unusual, appending the frames it leaves.
+  template <bool WithRanges>
   void climb_usual_frames(Cursor& frame);
+  /// The same for as long as frames have CFI, with libunwind-ptrace.
+  void climb_with_ptrace(Cursor& frame);
   /// Changes `region` only if `return_address` is a plausible one in a module.
   bool enter_module(std::uint64_t return_address, CodeRegion& region);
   StepFailure step(const Cursor& callee, Cursor& caller);
@@ -60,9 +74,11 @@ class Walk {
   CodeMap& code_;
   const WalkOptions& options_;
   CallPath& path_;
+  const WalkExtras extras_;
   WalkResult result_;
   std::uint64_t lowest_sp_ = 0;
   bool scanning_ = false;
+  bool left_stack_ = false;  ///< The frame appended last may have its caller on another stack.
 };
 
 }  // namespace hpcsample::unwind

@@ -12,10 +12,16 @@ namespace hpcsample {
 /// A binary's number within one run, the same in every process that maps it. Counted from 1.
 enum class ModuleId : std::uint32_t { kNone = 0 };
 
+enum class FrameKind : std::uint8_t {
+  kNative,       ///< Found by the unwinder.
+  kInterpreted,  ///< Spliced in by a provider, whose own module gives its addresses their meaning.
+};
+
 struct Frame {
   ModuleId module = ModuleId::kNone;  ///< kNone: outside every module; `address` is then absolute.
-  LinkAddr address{};                 ///< An interrupted pc, or a return address less one.
-  LinkAddr function{};                ///< Start of the enclosing function; `address` if unknown.
+  FrameKind kind = FrameKind::kNative;
+  LinkAddr address{};   ///< An interrupted pc, or a return address less one.
+  LinkAddr function{};  ///< Start of the enclosing function; `address` if unknown.
 
   friend bool operator==(const Frame&, const Frame&) = default;
 };

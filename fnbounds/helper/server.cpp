@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <limits>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
-#include "fnbounds/bytes.hpp"
 #include "fnbounds/names/debug_files.hpp"
 #include "fnbounds/protocol.hpp"
 

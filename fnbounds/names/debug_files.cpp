@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <memory>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "fnbounds/bytes.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {

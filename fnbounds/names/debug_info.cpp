@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/file.hpp"
-#include "fnbounds/bytes.hpp"
 #include "fnbounds/names/debug_files.hpp"
 
 namespace hpcsample::fnbounds {

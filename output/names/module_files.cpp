@@ -4,7 +4,7 @@
 #include <cerrno>
 
 #include "fnbounds/names/symbol_lists.hpp"
-#include "fnbounds/x86_calls.hpp"
+#include "fnbounds/return_address.hpp"
 #include "output/format/input_file.hpp"
 #include "output/names/saved_names.hpp"
 

@@ -32,6 +32,10 @@ class TraceeRegisters {
   [[nodiscard]] bool is_leaving_syscall() const;
   [[nodiscard]] FaultSign fault_sign(pid_t tid) const;
   [[nodiscard]] SystemCall syscall() const;
+  /// With the arguments that its system call was made with. Where the result has overwritten one,
+  /// `seen` has to supply it: the system call that /proc last showed the thread asleep in.
+  [[nodiscard]] std::optional<TraceeRegisters> with_original_arguments(
+      const std::optional<SystemCall>& seen) const;
   /// A count, a negated errno, or one of the kernel's restart codes.
   [[nodiscard]] long result() const;
 

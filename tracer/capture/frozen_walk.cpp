@@ -36,7 +36,7 @@ class FrozenWalk::Copier {
   /// Copies the stack that holds `sp`, and those that its signal frames lead to.
   void copy_stack(std::uint64_t sp, std::uint64_t below = unwind::kRedZone) {
     std::uint64_t word = 0;
-    if (!may_be_code(sp) || walk_.stack_.read(sp, word)) return;
+    if (!unwind::is_user_address(sp) || walk_.stack_.read(sp, word)) return;
     const std::optional<Mapping> mapping = mapping_at(sp);
     if ((!mapping && !walk_.unlisted_) || ++stacks_ > kMaxStacks) return;
     const std::uint64_t start = std::max(mapping ? mapping->extent.start : 0, sp - below);
@@ -64,7 +64,7 @@ class FrozenWalk::Copier {
     for (std::size_t at = -address % 8; at + 8 <= bytes.size(); at += 8) {
       std::uint64_t word = 0;
       std::memcpy(&word, bytes.data() + at, sizeof word);
-      if (secure(word - 1)) found = true;
+      if (secure(unwind::without_signature(word) - 1)) found = true;
     }
     return found;
   }
@@ -100,7 +100,7 @@ class FrozenWalk::Copier {
   /// Gets hold of the module at `address` while the process lives. False if it is not code.
   bool secure(std::uint64_t address) {
     // Huge frames hold mostly zeros and floating-point numbers.
-    if (!may_be_code(address) || not_code_.contains(address)) return false;
+    if (!unwind::is_user_address(address) || not_code_.contains(address)) return false;
     auto secured = index_by_end_.upper_bound(address);
     if (secured == index_by_end_.end() ||
         !walk_.code_[secured->second].mapped->mapping.extent.contains(address)) {
@@ -158,6 +158,7 @@ void FrozenWalk::capture(const LiveCode& code, std::string_view stack) {
 std::size_t FrozenWalk::bytes() const {
   std::size_t total = sizeof *this + code_.size() * sizeof(Code);
   for (const auto& piece : stack_.pieces()) total += piece.bytes.size();
+  for (const auto& frames : provided_) total += frames->bytes();
   return total;
 }
 
@@ -167,8 +168,8 @@ unwind::CodeRegion FrozenWalk::find(RuntimeAddr address, Confidence confidence) 
   for (const Code& code : code_) {
     if (code.mapped->mapping.extent.contains(raw(address))) return region_of(code);
   }
-  return unlisted_ && !guess && may_be_code(raw(address)) ? find_unlisted(raw(address))
-                                                          : unwind::CodeRegion{};
+  return unlisted_ && !guess && unwind::is_user_address(raw(address)) ? find_unlisted(raw(address))
+                                                                      : unwind::CodeRegion{};
 }
 
 unwind::CodeRegion FrozenWalk::region_of(const Code& code) {
@@ -198,11 +199,13 @@ unwind::CodeRegion FrozenWalk::find_unlisted(std::uint64_t address) {
   return region_of(code_.back());
 }
 
-bool FrozenWalk::finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path) {
+bool FrozenWalk::finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path,
+                        unwind::WalkExtras extras) {
   if (!give_up && awaited_ && awaited_->is_awaited()) return false;
   for (;;) {
     try {
-      return !unwinder.walk(registers_, stack_, *this, options_, path).awaits_module || give_up;
+      return !unwinder.walk(registers_, stack_, *this, options_, path, extras).awaits_module ||
+             give_up;
     } catch (const CodePages::Missing& missing) {
       for (Code& code : code_) {
         const KnownModule* module = code.mapped->module;

@@ -22,8 +22,12 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
   /// Takes `stack`, which starts at the stack pointer, in place of the process's.
   void capture(const LiveCode& code, std::string_view stack);
 
+  /// What the providers read at the same moment.
+  void keep(Provided provided) { provided_ = std::move(provided); }
+  [[nodiscard]] const Provided& provided() const { return provided_; }
+
   [[nodiscard]] std::size_t bytes() const override;
-  bool finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path);
+  bool finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path, unwind::WalkExtras extras);
 
  private:
   class Copier;
@@ -42,6 +46,7 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
   unwind::Registers registers_;
   unwind::WalkOptions options_;
   unwind::StackCopy stack_;
+  Provided provided_;
   std::vector<Code> code_;
   SharedMapping awaited_;
   bool may_guess_ = true;

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <deque>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/text.hpp"
-#include "fnbounds/bytes.hpp"
 
 namespace hpcsample::tracer {
 namespace {

@@ -17,10 +17,10 @@ void LiveCode::begin(CodeMappings& image, pid_t task, const EarlierCode* earlier
 
 unwind::WalkResult LiveCode::walk(unwind::Unwinder& unwinder, const unwind::Registers& registers,
                                   unwind::Memory& stack, const unwind::WalkOptions& options,
-                                  CallPath& path) {
+                                  CallPath& path, unwind::WalkExtras extras) {
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     try {
-      return unwinder.walk(registers, stack, *this, options, path);
+      return unwinder.walk(registers, stack, *this, options, path, extras);
     } catch (const CodePages::Missing& missing) {
       if (!supply(missing)) break;
     }
@@ -52,7 +52,8 @@ unwind::CodeRegion LiveCode::find(RuntimeAddr address, Confidence confidence) {
     if (seen_[i].contains(at)) return seen_[i];
   }
   const bool guess = confidence == Confidence::kGuess;
-  if (!may_be_code(at) || (guess && (earlier_ != nullptr || not_code_.contains(at)))) return {};
+  if (!unwind::is_user_address(at) || (guess && (earlier_ != nullptr || not_code_.contains(at))))
+    return {};
   const CodeLookup found = earlier_ != nullptr
                                ? image_->find_earlier(task_, at, confidence, *earlier_)
                                : image_->find(task_, at, confidence);

@@ -25,9 +25,6 @@ class AddressRanges {
   std::map<std::uint64_t, std::uint64_t> starts_by_end_;
 };
 
-/// No program maps code in the first page or in the kernel's half.
-inline bool may_be_code(std::uint64_t address) { return address >= 4096 && address >> 56 == 0; }
-
 /// A process's mappings for the length of one walk, so that each is checked once.
 class LiveCode final : public unwind::CodeMap {
  public:
@@ -41,8 +38,8 @@ class LiveCode final : public unwind::CodeMap {
   /// Instructions that are new to the unwinder are taken from the process. Where they are not
   /// resident, the result says that a module is awaited.
   unwind::WalkResult walk(unwind::Unwinder& unwinder, const unwind::Registers& registers,
-                          unwind::Memory& stack, const unwind::WalkOptions& options,
-                          CallPath& path);
+                          unwind::Memory& stack, const unwind::WalkOptions& options, CallPath& path,
+                          unwind::WalkExtras extras = {});
 
   unwind::CodeRegion find(RuntimeAddr address, Confidence confidence) override;
 

@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {

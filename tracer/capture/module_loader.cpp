@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/text.hpp"
-#include "fnbounds/bytes.hpp"
 #include "tracer/capture/module_registry.hpp"
 
 namespace hpcsample::tracer {

@@ -2,6 +2,7 @@
 
 #include "tracer/capture/frozen_walk.hpp"
 #include "tracer/capture/live_stack.hpp"
+#include "unwind/ptrace_unwinder.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -20,19 +21,24 @@ struct StackWalker::State {
                 .leaf_only = modules.settings().unwinder == UnwinderChoice::kLeafOnly},
         code(modules) {}
 
-  std::unique_ptr<DeferredWalk> walk_live(CodeMappings& image, pid_t task,
-                                          const unwind::Registers& registers, bool last_resort,
-                                          StackHint& hint, CallPath& path) {
-    options.last_resort = last_resort;
-    stack.begin(image.memory(), task, registers.sp(), raw(hint.top));
-    code.begin(image, task);
-    const unwind::WalkResult result = code.walk(unwinder, registers, stack, options, path);
+  std::unique_ptr<DeferredWalk> walk_live(const ThreadView& thread,
+                                          const unwind::Registers& registers,
+                                          unwind::PtraceUnwinder* stepper, StackHint& hint,
+                                          CallPath& path) {
+    CodeMappings& image = *thread.memory.image_;
+    Provided provided = ask_providers(thread);
+    stack.begin(image.memory(), thread.task, registers.sp(), raw(hint.top));
+    code.begin(image, thread.task);
+    const unwind::WalkResult result =
+        code.walk(unwinder, registers, stack, options, path, {ranges_for(provided), stepper});
     if (!result.awaits_module) {
       hint.top = RuntimeAddr{result.last_sp};
+      splice(provided, path);
       return nullptr;
     }
     auto frozen = std::make_unique<FrozenWalk>(registry, registers, options);
     frozen->capture(code, result.last_sp);
+    frozen->keep(std::move(provided));
     return frozen;
   }
 
@@ -45,11 +51,40 @@ struct StackWalker::State {
     return frozen;
   }
 
+  /// Null unless the user chose libunwind.
+  unwind::PtraceUnwinder* ptrace_unwinder_for(pid_t task) {
+    if (!options.libunwind_only) return nullptr;
+    if (!ptrace_unwinder) ptrace_unwinder.emplace();
+    ptrace_unwinder->begin(task);
+    return &*ptrace_unwinder;
+  }
+
+  Provided ask_providers(const ThreadView& thread) {
+    Provided provided;
+    if (options.leaf_only) return provided;
+    for (const auto& provider : providers) {
+      if (auto frames = provider->read(thread)) provided.push_back(std::move(frames));
+    }
+    return provided;
+  }
+
+  unwind::StackRanges* ranges_for(const Provided& provided) {
+    return provided.empty() ? nullptr : &ranges;
+  }
+
+  void splice(const Provided& provided, CallPath& path) {
+    SplicedPath spliced(path, ranges);
+    for (const auto& frames : provided) frames->splice(spliced);
+  }
+
   ModuleRegistry& registry;
   unwind::WalkOptions options;
   unwind::Unwinder unwinder;
   LiveStack stack;
   LiveCode code;
+  std::optional<unwind::PtraceUnwinder> ptrace_unwinder;
+  std::vector<std::unique_ptr<FrameProvider>> providers;
+  unwind::StackRanges ranges;
 };
 
 StackWalker::StackWalker(ModuleLibrary& library)
@@ -57,10 +92,17 @@ StackWalker::StackWalker(ModuleLibrary& library)
 
 StackWalker::~StackWalker() = default;
 
+void StackWalker::add_provider(std::unique_ptr<FrameProvider> provider) {
+  state_->providers.push_back(std::move(provider));
+}
+
 std::unique_ptr<DeferredWalk> StackWalker::walk_stopped(AddressSpace& space, pid_t task,
                                                         const TraceeRegisters& registers,
                                                         StackHint& hint, CallPath& path) {
-  return state_->walk_live(*space.image_, task, registers.for_unwinding(), true, hint, path);
+  state_->options.last_resort = true;
+  return state_->walk_live({space, task, registers.sp(), registers.thread_pointer()},
+                           registers.for_unwinding(), state_->ptrace_unwinder_for(task), hint,
+                           path);
 }
 
 std::unique_ptr<DeferredWalk> StackWalker::walk_blocked(AddressSpace& space, pid_t task,
@@ -70,7 +112,8 @@ std::unique_ptr<DeferredWalk> StackWalker::walk_blocked(AddressSpace& space, pid
   unwind::Registers registers;
   registers.set(unwind::kPc, raw(pc));
   registers.set(unwind::kSp, raw(sp));
-  return state_->walk_live(*space.image_, task, registers, last_resort, hint, path);
+  state_->options.last_resort = last_resort;
+  return state_->walk_live({space, task, sp}, registers, nullptr, hint, path);
 }
 
 std::unique_ptr<DeferredWalk> StackWalker::walk_copy(AddressSpace& space, pid_t task,
@@ -94,7 +137,12 @@ std::unique_ptr<DeferredWalk> StackWalker::walk_next_copy(const unwind::Register
 }
 
 bool StackWalker::finish(DeferredWalk& walk, bool give_up, CallPath& path) {
-  return static_cast<FrozenWalk&>(walk).finish(state_->unwinder, give_up, path);
+  auto& frozen = static_cast<FrozenWalk&>(walk);
+  if (!frozen.finish(state_->unwinder, give_up, path, {state_->ranges_for(frozen.provided())})) {
+    return false;
+  }
+  state_->splice(frozen.provided(), path);
+  return true;
 }
 
 }  // namespace hpcsample::tracer

@@ -7,6 +7,7 @@
 #include "tracer/arch/tracee_registers.hpp"
 #include "tracer/capture/address_space.hpp"
 #include "tracer/capture/earlier_code.hpp"
+#include "tracer/capture/frame_provider.hpp"
 
 namespace hpcsample::tracer {
 
@@ -30,6 +31,9 @@ class StackWalker {
  public:
   explicit StackWalker(ModuleLibrary& library);
   ~StackWalker();
+
+  /// It is asked at each walk_stopped() and walk_blocked(). Providers splice in this order.
+  void add_provider(std::unique_ptr<FrameProvider> provider);
 
   /// `task` is in a ptrace stop, and the calling thread is its tracer.
   std::unique_ptr<DeferredWalk> walk_stopped(AddressSpace& space, pid_t task,

@@ -17,9 +17,9 @@ bool is_interruption(long result) { return result == -EINTR || is_restart_code(r
 
 bool SyscallRepair::may_be_cut(const TraceeRegisters& registers) {
   if (!registers.is_leaving_syscall()) return false;
-  const SystemCall call = registers.syscall();
-  if (registers.result() > 0) return can_be_cut_short(call);
-  const WaitKind kind = wait_kind(call);
+  const SystemCall syscall = registers.syscall();
+  if (registers.result() > 0) return can_be_cut_short(syscall);
+  const WaitKind kind = wait_kind(syscall);
   return is_interruption(registers.result()) && kind != WaitKind::kExact &&
          kind != WaitKind::kFinal;
 }
@@ -27,8 +27,10 @@ bool SyscallRepair::may_be_cut(const TraceeRegisters& registers) {
 void SyscallRepair::on_disturbance(const Caller& caller, const TraceeRegisters& registers,
                                    const SyscallHistory& history) {
   if (active() || !may_be_cut(registers)) return;
+  const auto original = registers.with_original_arguments(history.seen);
+  if (!original) return;
   *this = {};
-  cut_ = registers;
+  cut_ = *original;
   if (registers.result() > 0) {
     begin_transfer(caller, history);
   } else {
@@ -40,7 +42,8 @@ void SyscallRepair::begin_transfer(const Caller& caller, const SyscallHistory& h
   done_ = cut_.result();
   remainder_ = remainder_of(cut_.syscall(), static_cast<std::uint64_t>(done_), caller);
   if (!remainder_) return;
-  if (remainder_->call.number != cut_.syscall().number && caller.has_own_seccomp_filter()) return;
+  if (remainder_->syscall.number != cut_.syscall().number && caller.has_own_seccomp_filter())
+    return;
   const std::optional<Timeout> timeout = timeout_of(cut_.syscall(), caller);
   if (history.slept && !history.woken_early) {
     const bool timed_out = timeout && Clock::now() >= history.slept->earliest + timeout->length;
@@ -48,7 +51,7 @@ void SyscallRepair::begin_transfer(const Caller& caller, const SyscallHistory& h
     if (timed_out || remainder_->tally == Remainder::Tally::kKeep) return;
   }
   start_clock(timeout, history);
-  if (!expired()) arm(Tracee(caller.tid), remainder_->call);
+  if (!expired()) arm(Tracee(caller.tid), remainder_->syscall);
 }
 
 void SyscallRepair::begin_wait(const Caller& caller, const SyscallHistory& history) {
@@ -59,8 +62,8 @@ void SyscallRepair::begin_wait(const Caller& caller, const SyscallHistory& histo
 void SyscallRepair::start_clock(const std::optional<Timeout>& timeout,
                                 const SyscallHistory& history) {
   if (!timeout) return;
-  // A thread found running had only just entered the call. Otherwise take the latest moment at
-  // which it can have begun: a timeout must never be early.
+  // A thread found running had only just entered the system call. Otherwise take the latest moment
+  // at which it can have begun: a timeout must never be early.
   const auto began = history.slept && history.woken_early ? history.slept->latest : Clock::now();
   timeout_ = timeout->length;
   expiry_ = began + timeout_;
@@ -102,7 +105,7 @@ void SyscallRepair::continue_transfer(const Caller& caller, long result) {
   if (result > 0 && tally != Remainder::Tally::kKeep) {
     done_ = tally == Remainder::Tally::kAdd ? done_ + result : result;
     const bool timed_out = expired();
-    // A socket's timeout measures a lack of progress; an event wait's covers the whole call.
+    // A socket's timeout measures a lack of progress; an event wait's covers the whole system call.
     if (expiry_ && !given_up_ && wait_kind(cut_.syscall()) == WaitKind::kDescriptor &&
         tally == Remainder::Tally::kAdd && !timed_out) {
       expiry_ = Clock::now() + timeout_;
@@ -112,30 +115,30 @@ void SyscallRepair::continue_transfer(const Caller& caller, long result) {
     remainder_.reset();
   }
   if (remainder_ && !expired()) {
-    arm(tracee, remainder_->call);
+    arm(tracee, remainder_->syscall);
   } else {
     finish(tracee, done_);
   }
 }
 
 void SyscallRepair::continue_wait(Tracee tracee, long result) {
-  const SystemCall call = cut_.syscall();
+  const SystemCall syscall = cut_.syscall();
   if (is_interruption(result) && expiry_) {
     if (expired()) {
       finish(tracee, expiry_result_);
     } else {
-      arm(tracee, call);
+      arm(tracee, syscall);
     }
     return;
   }
   // If it was cut once more, the stop for the signal that did it comes next and judges it afresh.
   phase_ = Phase::kIdle;
-  const long corrected = result_after_restart(call, result);
+  const long corrected = result_after_restart(syscall, result);
   if (corrected != result) finish(tracee, corrected);
 }
 
-void SyscallRepair::arm(Tracee tracee, const SystemCall& call) {
-  tracee.set_registers(cut_.making(call));
+void SyscallRepair::arm(Tracee tracee, const SystemCall& syscall) {
+  tracee.set_registers(cut_.making(syscall));
   phase_ = Phase::kArmed;
 }
 

@@ -8,37 +8,39 @@
 
 namespace hpcsample::tracer {
 
-/// When a thread went to sleep in a call, as far as looking at it from time to time can tell.
+/// When a thread went to sleep in a system call, as far as polling it can tell.
 struct SleepBounds {
   Clock::time_point earliest;
   Clock::time_point latest;
 };
 
-/// What is known of the call that a stopped thread is leaving.
+/// What is known of the system call that a stopped thread is leaving.
 struct SyscallHistory {
-  std::optional<SleepBounds> slept;  ///< Set if it was seen asleep in such a call, and not since.
+  std::optional<SleepBounds> slept;  ///< Set if it was seen asleep in one, and not since.
   bool woken_early = false;          ///< By a signal or on purpose, rather than found running.
+  std::optional<SystemCall> seen;    ///< What it was last seen asleep in.
 };
 
 /// Undoes what being traced does to one thread's system calls.
 ///
-/// A call that was cut is made again, or finished piece by piece, through the program's own call
-/// instruction and under PTRACE_SYSCALL. Only registers change. A timeout is not rewritten: the
-/// call gets its full length again, and is ended from outside when the first would have expired.
+/// A system call that was cut is made again, or finished piece by piece, through the program's own
+/// instruction and under PTRACE_SYSCALL. Only registers change, and TraceeRegisters knows which. A
+/// timeout is not rewritten: the system call gets its full length again, and is ended from outside
+/// when the first would have expired.
 class SyscallRepair {
  public:
-  /// Whether a stop with these registers may have cut a call. Cheap.
+  /// Whether a stop with these registers may have cut a system call. Cheap.
   static bool may_be_cut(const TraceeRegisters& registers);
 
   /// The thread stopped for our interrupt, or for a signal that the program ignores.
   void on_disturbance(const Caller& caller, const TraceeRegisters& registers,
                       const SyscallHistory& history);
-  /// A real signal or a job stop: the call ends as it would have without us.
+  /// A real signal or a job stop: the system call ends as it would have without us.
   void on_real_interruption(Tracee tracee, const TraceeRegisters& registers);
   void on_syscall_stop(const Caller& caller);
 
   /// While this holds, resume with resume_to_syscall() and send no sampling interrupt, so that even
-  /// a call that always starts over gets to finish.
+  /// a system call that always starts over gets to finish.
   [[nodiscard]] bool active() const { return phase_ != Phase::kIdle; }
   /// Whether the program would see a difference if we left now.
   [[nodiscard]] bool must_finish() const;
@@ -56,17 +58,17 @@ class SyscallRepair {
   void start_clock(const std::optional<Timeout>& timeout, const SyscallHistory& history);
   void continue_transfer(const Caller& caller, long result);
   void continue_wait(Tracee tracee, long result);
-  void arm(Tracee tracee, const SystemCall& call);
+  void arm(Tracee tracee, const SystemCall& syscall);
   void finish(Tracee tracee, long result);
   [[nodiscard]] bool expired() const { return expiry_ && Clock::now() >= *expiry_; }
 
   Phase phase_ = Phase::kIdle;
-  TraceeRegisters cut_;  ///< At the stop that cut the call.
+  TraceeRegisters cut_;  ///< At the stop that cut the system call.
   std::optional<Remainder> remainder_;
   long done_ = 0;
   std::optional<Clock::time_point> expiry_;
   long expiry_result_ = 0;
-  Nanos stretch_{};  ///< By how much the call's own timeout would now be late.
+  Nanos stretch_{};  ///< By how much the system call's own timeout would now be late.
   Nanos timeout_{};
   bool interrupted_for_expiry_ = false;
   bool given_up_ = false;

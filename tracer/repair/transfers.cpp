@@ -18,7 +18,7 @@ namespace {
 using DescriptorKind = Descriptor::Kind;
 using Rest = std::optional<Remainder>;
 
-/// The kernel moves no more than this in one call.
+/// The kernel moves no more than this in one system call.
 constexpr std::uint64_t kLongestTransfer = 0x7ffff000;
 constexpr std::uint64_t kUringWaits = 1;
 
@@ -27,7 +27,7 @@ struct Piece {
   std::uint64_t size = 0;
 };
 
-/// The buffers of any of the read, write, receive and send calls.
+/// The buffers of any of the read, write, receive and send system calls.
 struct Buffers {
   std::vector<Piece> pieces;
   std::uint64_t flags = 0;  ///< MSG_*
@@ -60,9 +60,9 @@ Buffers message_buffers(const Caller& caller, std::uint64_t address, std::uint64
           flags, header.msg_control != nullptr};
 }
 
-Buffers buffers_of(const SystemCall& call, const Caller& caller) {
-  const auto& args = call.args;
-  switch (call.number) {
+Buffers buffers_of(const SystemCall& syscall, const Caller& caller) {
+  const auto& args = syscall.args;
+  switch (syscall.number) {
     case SYS_readv:
     case SYS_writev:
     case SYS_preadv:
@@ -83,21 +83,21 @@ Buffers buffers_of(const SystemCall& call, const Caller& caller) {
   }
 }
 
-Rest rest_of_write(const SystemCall& call, std::uint64_t done, const Caller& caller) {
-  const Buffers buffers = buffers_of(call, caller);
+Rest rest_of_write(const SystemCall& syscall, std::uint64_t done, const Caller& caller) {
+  const Buffers buffers = buffers_of(syscall, caller);
   const auto piece = buffers.after(done);
   if (!piece || (buffers.flags & (MSG_DONTWAIT | MSG_OOB)) != 0) return std::nullopt;
-  const std::uint64_t fd = call.args[0];
+  const std::uint64_t fd = syscall.args[0];
   const Descriptor to = caller.descriptor(fd);
   if (to.nonblocking || to.failed) return std::nullopt;
   const bool unknown = to.kind == DescriptorKind::kUnknown;
-  const bool socket_call = call.number == SYS_sendto || call.number == SYS_sendmsg;
-  if (to.kind == DescriptorKind::kStreamSocket || (unknown && socket_call)) {
+  const bool socket_syscall = syscall.number == SYS_sendto || syscall.number == SYS_sendmsg;
+  if (to.kind == DescriptorKind::kStreamSocket || (unknown && socket_syscall)) {
     // A send that has made progress raises no SIGPIPE, and earns one zero-copy completion.
     const std::uint64_t flags = (buffers.flags | MSG_NOSIGNAL) & ~(MSG_ZEROCOPY | MSG_FASTOPEN);
     return Remainder{{SYS_sendto, {fd, piece->address, piece->size, flags}}};
   }
-  const bool appends = call.number == SYS_write || call.number == SYS_writev;
+  const bool appends = syscall.number == SYS_write || syscall.number == SYS_writev;
   if (to.kind == DescriptorKind::kPipe || to.kind == DescriptorKind::kTerminal ||
       to.kind == DescriptorKind::kGenerator ||
       (unknown && appends && !caller.has_file_size_limit())) {
@@ -106,11 +106,11 @@ Rest rest_of_write(const SystemCall& call, std::uint64_t done, const Caller& cal
   return std::nullopt;
 }
 
-Rest rest_of_read(const SystemCall& call, std::uint64_t done, const Caller& caller) {
-  const Buffers buffers = buffers_of(call, caller);
+Rest rest_of_read(const SystemCall& syscall, std::uint64_t done, const Caller& caller) {
+  const Buffers buffers = buffers_of(syscall, caller);
   const auto piece = buffers.after(done);
   if (!piece || (buffers.flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE)) != 0) return std::nullopt;
-  const std::uint64_t fd = call.args[0];
+  const std::uint64_t fd = syscall.args[0];
   const Descriptor from = caller.descriptor(fd);
   if (from.kind == DescriptorKind::kGenerator) {
     return Remainder{{SYS_read, {fd, piece->address, piece->size}}};
@@ -124,7 +124,7 @@ Rest rest_of_read(const SystemCall& call, std::uint64_t done, const Caller& call
   if ((buffers.flags & MSG_PEEK) != 0) {
     // A local socket's peek returns what there is, whatever the flags say.
     if (from.peer_closed || from.local) return std::nullopt;
-    return Remainder{call, Remainder::Tally::kReplace};
+    return Remainder{syscall, Remainder::Tally::kReplace};
   }
   // A plain receive would drop descriptors sent along; a short count loses nothing.
   if (buffers.has_control && from.local) return std::nullopt;
@@ -132,63 +132,64 @@ Rest rest_of_read(const SystemCall& call, std::uint64_t done, const Caller& call
 }
 
 /// sendfile, splice and copy_file_range, which advance their own offsets.
-Rest rest_of_copy(SystemCall call, std::uint64_t done, const Caller& caller) {
-  const bool is_sendfile = call.number == SYS_sendfile;
-  std::uint64_t& size = call.args[is_sendfile ? 3 : 4];
+Rest rest_of_copy(SystemCall syscall, std::uint64_t done, const Caller& caller) {
+  const bool is_sendfile = syscall.number == SYS_sendfile;
+  std::uint64_t& size = syscall.args[is_sendfile ? 3 : 4];
   size = std::min(size, kLongestTransfer);
   if (done >= size) return std::nullopt;
   size -= done;
-  const Descriptor to = caller.descriptor(call.args[is_sendfile ? 0 : 2]);
+  const Descriptor to = caller.descriptor(syscall.args[is_sendfile ? 0 : 2]);
   const bool takes_all =
       (to.kind == DescriptorKind::kStreamSocket && !to.nonblocking && !to.failed) ||
       (to.kind == DescriptorKind::kFile && !caller.has_file_size_limit()) ||
       to.kind == DescriptorKind::kOther;
   if (!takes_all) return std::nullopt;
   // Once it has moved something, splice does not wait for the pipe to fill again.
-  if (call.number == SYS_splice) call.args[5] |= SPLICE_F_NONBLOCK;
-  return Remainder{call};
+  if (syscall.number == SYS_splice) syscall.args[5] |= SPLICE_F_NONBLOCK;
+  return Remainder{syscall};
 }
 
-Rest rest_of_batch(SystemCall call, std::uint64_t done, const Caller& caller) {
-  auto& args = call.args;
+Rest rest_of_batch(SystemCall syscall, std::uint64_t done, const Caller& caller) {
+  auto& args = syscall.args;
   const std::uint64_t count = std::min<std::uint64_t>(static_cast<unsigned>(args[2]), IOV_MAX);
   if (done >= count || (args[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) != 0) return std::nullopt;
   const Descriptor socket = caller.descriptor(args[0]);
   if (socket.nonblocking || socket.failed || !socket.is_socket()) return std::nullopt;
   args[1] += done * sizeof(mmsghdr);
   args[2] = count - done;
-  if (call.number == SYS_recvmmsg) {
+  if (syscall.number == SYS_recvmmsg) {
     const auto time_left = caller.read<timespec>(args[4]);
     if (time_left && time_left->tv_sec == 0 && time_left->tv_nsec == 0) return std::nullopt;
-    return Remainder{call};
+    return Remainder{syscall};
   }
   // Finishing a message that was cut in two would mean editing its msg_len.
   const std::uint64_t last = args[1] - sizeof(mmsghdr);
   const auto sent = caller.read<mmsghdr>(last);
   if (!sent || message_buffers(caller, last, 0).after(sent->msg_len)) return std::nullopt;
-  return Remainder{call};
+  return Remainder{syscall};
 }
 
-Rest rest_of_random(const SystemCall& call, std::uint64_t done) {
-  const auto piece = Buffers{{{call.args[0], call.args[1]}}}.after(done);
+Rest rest_of_random(const SystemCall& syscall, std::uint64_t done) {
+  const auto piece = Buffers{{{syscall.args[0], syscall.args[1]}}}.after(done);
   if (!piece) return std::nullopt;
-  return Remainder{{SYS_getrandom, {piece->address, piece->size, call.args[2]}}};
+  return Remainder{{SYS_getrandom, {piece->address, piece->size, syscall.args[2]}}};
 }
 
-Rest rest_of_events(SystemCall call, std::uint64_t done) {
-  if (done >= call.args[1]) return std::nullopt;
-  call.args[1] -= done;
-  call.args[2] -= done;
-  call.args[3] += done * sizeof(io_event);
-  return Remainder{call};
+Rest rest_of_events(SystemCall syscall, std::uint64_t done) {
+  if (done >= syscall.args[1]) return std::nullopt;
+  syscall.args[1] -= done;
+  syscall.args[2] -= done;
+  syscall.args[3] += done * sizeof(io_event);
+  return Remainder{syscall};
 }
 
 /// io_uring_enter returns what it submitted even if its wait was cut.
-Rest rest_of_submission(SystemCall call, std::uint64_t done) {
-  const bool waits = (call.args[3] & kUringWaits) != 0 && static_cast<unsigned>(call.args[2]) > 0;
-  if (!waits || done != static_cast<unsigned>(call.args[1])) return std::nullopt;
-  call.args[1] = 0;
-  return Remainder{call, Remainder::Tally::kKeep};
+Rest rest_of_submission(SystemCall syscall, std::uint64_t done) {
+  const bool waits =
+      (syscall.args[3] & kUringWaits) != 0 && static_cast<unsigned>(syscall.args[2]) > 0;
+  if (!waits || done != static_cast<unsigned>(syscall.args[1])) return std::nullopt;
+  syscall.args[1] = 0;
+  return Remainder{syscall, Remainder::Tally::kKeep};
 }
 
 enum class Family : std::uint8_t { kNone, kWrite, kRead, kCopy, kBatch, kRandom, kEvents, kRing };
@@ -232,24 +233,26 @@ Family family_of(long number) {
 
 }  // namespace
 
-bool can_be_cut_short(const SystemCall& call) { return family_of(call.number) != Family::kNone; }
+bool can_be_cut_short(const SystemCall& syscall) {
+  return family_of(syscall.number) != Family::kNone;
+}
 
-Rest remainder_of(const SystemCall& call, std::uint64_t done, const Caller& caller) {
-  switch (family_of(call.number)) {
+Rest remainder_of(const SystemCall& syscall, std::uint64_t done, const Caller& caller) {
+  switch (family_of(syscall.number)) {
     case Family::kWrite:
-      return rest_of_write(call, done, caller);
+      return rest_of_write(syscall, done, caller);
     case Family::kRead:
-      return rest_of_read(call, done, caller);
+      return rest_of_read(syscall, done, caller);
     case Family::kCopy:
-      return rest_of_copy(call, done, caller);
+      return rest_of_copy(syscall, done, caller);
     case Family::kBatch:
-      return rest_of_batch(call, done, caller);
+      return rest_of_batch(syscall, done, caller);
     case Family::kRandom:
-      return rest_of_random(call, done);
+      return rest_of_random(syscall, done);
     case Family::kEvents:
-      return rest_of_events(call, done);
+      return rest_of_events(syscall, done);
     case Family::kRing:
-      return rest_of_submission(call, done);
+      return rest_of_submission(syscall, done);
     case Family::kNone:
       break;
   }

@@ -22,11 +22,11 @@ std::optional<Timeout> timespec_at(const Caller& caller, std::uint64_t address, 
   return Timeout{std::chrono::seconds(time->tv_sec) + Nanos(time->tv_nsec), result};
 }
 
-std::optional<Timeout> uring_timeout(const SystemCall& call, const Caller& caller) {
+std::optional<Timeout> uring_timeout(const SystemCall& syscall, const Caller& caller) {
   constexpr std::uint64_t kForm =
       kUringExtendedArgument | kUringAbsoluteTimer | kUringRegisteredArgument;
-  if ((call.args[3] & kForm) != kUringExtendedArgument) return std::nullopt;
-  const auto address = caller.read<std::uint64_t>(call.args[4] + kUringTimeoutOffset);
+  if ((syscall.args[3] & kForm) != kUringExtendedArgument) return std::nullopt;
+  const auto address = caller.read<std::uint64_t>(syscall.args[4] + kUringTimeoutOffset);
   return timespec_at(caller, address.value_or(0), -ETIME);
 }
 
@@ -54,8 +54,8 @@ bool sends(long number) {
 
 }  // namespace
 
-WaitKind wait_kind(const SystemCall& call) {
-  switch (generic_syscall(call.number)) {
+WaitKind wait_kind(const SystemCall& syscall) {
+  switch (generic_syscall(syscall.number)) {
     case SYS_futex:
     case kFutexWait:
     case kFutexWaitv:
@@ -87,13 +87,14 @@ WaitKind wait_kind(const SystemCall& call) {
     case SYS_close:
       return WaitKind::kFinal;
     default:
-      return receives(call.number) || sends(call.number) ? WaitKind::kDescriptor : WaitKind::kOther;
+      return receives(syscall.number) || sends(syscall.number) ? WaitKind::kDescriptor
+                                                               : WaitKind::kOther;
   }
 }
 
-std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller) {
-  const auto& args = call.args;
-  switch (generic_syscall(call.number)) {
+std::optional<Timeout> timeout_of(const SystemCall& syscall, const Caller& caller) {
+  const auto& args = syscall.args;
+  switch (generic_syscall(syscall.number)) {
     case SYS_epoll_pwait:
       if (static_cast<int>(args[3]) < 0) return std::nullopt;
       return Timeout{std::chrono::milliseconds(static_cast<int>(args[3])), 0};
@@ -107,7 +108,7 @@ std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller) 
     case SYS_io_pgetevents:
       return timespec_at(caller, args[4], 0);
     case kIoUringEnter:
-      return uring_timeout(call, caller);
+      return uring_timeout(syscall, caller);
     case SYS_connect: {
       const Descriptor socket = caller.descriptor(args[0]);
       return send_timeout(socket, socket.local ? -EAGAIN : -EINPROGRESS);
@@ -117,26 +118,26 @@ std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller) 
       return receiving ? receiving : send_timeout(caller.descriptor(args[2]));
     }
     default:
-      if (receives(call.number)) return receive_timeout(caller.descriptor(args[0]));
-      if (sends(call.number)) return send_timeout(caller.descriptor(args[0]));
+      if (receives(syscall.number)) return receive_timeout(caller.descriptor(args[0]));
+      if (sends(syscall.number)) return send_timeout(caller.descriptor(args[0]));
       return std::nullopt;
   }
 }
 
-bool is_harmless_to_stop(const SystemCall& call, const Caller& caller) {
-  if (wait_kind(call) == WaitKind::kExact) return true;
-  if (!receives(call.number) || call.number == SYS_recvmmsg) return false;
-  const std::uint64_t flags = call.number == SYS_recvfrom  ? call.args[3]
-                              : call.number == SYS_recvmsg ? call.args[2]
-                                                           : 0;
-  const Descriptor from = caller.descriptor(call.args[0]);
+bool is_harmless_to_stop(const SystemCall& syscall, const Caller& caller) {
+  if (wait_kind(syscall) == WaitKind::kExact) return true;
+  if (!receives(syscall.number) || syscall.number == SYS_recvmmsg) return false;
+  const std::uint64_t flags = syscall.number == SYS_recvfrom  ? syscall.args[3]
+                              : syscall.number == SYS_recvmsg ? syscall.args[2]
+                                                              : 0;
+  const Descriptor from = caller.descriptor(syscall.args[0]);
   const bool plain = from.is_socket() || from.kind == Descriptor::Kind::kPipe ||
                      from.kind == Descriptor::Kind::kTerminal;
   return plain && (flags & MSG_WAITALL) == 0 && from.low_water <= 1 && !from.receive_timeout;
 }
 
-long result_after_restart(const SystemCall& call, long result) {
-  return call.number == SYS_connect && result == -EALREADY ? -EINPROGRESS : result;
+long result_after_restart(const SystemCall& syscall, long result) {
+  return syscall.number == SYS_connect && result == -EALREADY ? -EINPROGRESS : result;
 }
 
 }  // namespace hpcsample::tracer

@@ -15,20 +15,20 @@ enum class WaitKind : std::uint8_t {
   kOther,       ///< Not known to wait. A driver may start it over.
 };
 
-WaitKind wait_kind(const SystemCall& call);
+WaitKind wait_kind(const SystemCall& syscall);
 
-/// A relative timeout that would begin again if the call did.
+/// A relative timeout that would begin again if the system call did.
 struct Timeout {
   Nanos length{};
-  long result = 0;  ///< What the call returns when it expires.
+  long result = 0;  ///< What the system call returns when it expires.
 };
 
-std::optional<Timeout> timeout_of(const SystemCall& call, const Caller& caller);
+std::optional<Timeout> timeout_of(const SystemCall& syscall, const Caller& caller);
 
-/// Whether stopping a thread blocked in `call` changes nothing, even if we died meanwhile.
-bool is_harmless_to_stop(const SystemCall& call, const Caller& caller);
+/// Whether stopping a thread blocked in `syscall` changes nothing, even if we died meanwhile.
+bool is_harmless_to_stop(const SystemCall& syscall, const Caller& caller);
 
-/// What a call that was made again returns, where its second making would give it away.
-long result_after_restart(const SystemCall& call, long result);
+/// What a system call that was made again returns, where its second making would give it away.
+long result_after_restart(const SystemCall& syscall, long result);
 
 }  // namespace hpcsample::tracer

@@ -6,7 +6,7 @@
 
 #include <climits>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 #include "tracer/capture/process_memory.hpp"
 #include "tracer/proc/procfs.hpp"
 

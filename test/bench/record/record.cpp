@@ -31,7 +31,8 @@ std::vector<CallPath> random_paths(std::size_t count, std::size_t varied) {
     for (std::uint64_t depth = 0; depth < kDepth; ++depth) {
       const LinkAddr function{depth << 12};
       const std::uint64_t offset = depth < varied ? random() % 1000 : 0;
-      path.frames.push_back({ModuleId{1}, LinkAddr{raw(function) + offset}, function});
+      path.frames.push_back(
+          {ModuleId{1}, FrameKind::kNative, LinkAddr{raw(function) + offset}, function});
     }
   }
   return paths;

@@ -49,6 +49,10 @@ void time_unwinder(const unwind::Registers& registers) {
   unwind::Unwinder unwinder;
   time_walks("warm unwind", 20'000,
              [&](CallPath& path) { unwinder.walk(registers, stack, files, {}, path); });
+  unwind::StackRanges ranges;
+  time_walks("with stack ranges", 20'000, [&](CallPath& path) {
+    unwinder.walk(registers, stack, files, {}, path, {.ranges = &ranges});
+  });
   time_walks("through libunwind", 100, [&](CallPath& path) {
     unwinder.walk(registers, stack, files, {.libunwind_only = true}, path);
   });

@@ -50,9 +50,27 @@ INSTANTIATE_TEST_SUITE_P(
         {"no_cfi", "gcc", "gcc", {"-fno-asynchronous-unwind-tables"}},
         {"musl", "musl-gcc", "musl-gcc", {"-static"}},
         {"through_the_loader", "gcc", "gcc", {}, {"/lib64/ld-linux-x86-64.so.2"}},
-        {"libunwind", "gcc", "gcc", {"-static"}, {"--unwinder", "libunwind"}},
+        {"libunwind", "gcc", "gcc", {}, {"--unwinder", "libunwind"}},
+        {"libunwind_static", "gcc", "gcc", {"-static"}, {"--unwinder", "libunwind"}},
+        {"libunwind_lld", "ld.lld", "gcc", {"-fuse-ld=lld"}, {"--unwinder", "libunwind"}},
+        {"libunwind_musl", "musl-gcc", "musl-gcc", {"-static"}, {"--unwinder", "libunwind"}},
     }),
     testing::PrintToStringParamName());
+
+TEST_F(Unwinding, LibunwindAlsoServesSleepersAndPerfSamples) {
+  sampling_ = {"-e", "REALTIME@1000", "--unwinder", "libunwind"};
+  const Folded folded = profile({build("chain.c", {"-pthread"})});
+  expect_callers(folded, "outer", "inner;burn");
+  EXPECT_THAT(folded.text(), ContainsRegex("main;[^;\n]*pthread_(clock)?join"));
+  EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*pthread_(clock)?join")));
+}
+
+TEST_F(Unwinding, LibunwindLeavesOurExceptionsAlone) {
+  const Result result =
+      run({hpcsample_, "--version"}, {.environment = {"LD_BIND_NOW=1", "LD_DEBUG=bindings"}});
+  EXPECT_THAT(result.err, ContainsRegex("to [^ ]*libgcc_s[^\n]*`_Unwind_RaiseException'"));
+  EXPECT_THAT(result.err, Not(ContainsRegex("to [^ ]*libunwind[^\n]*`_Unwind_")));
+}
 
 TEST_F(Unwinding, TakesCfiFromASeparateDebugFile) {
   const std::string program = build(
@@ -84,10 +102,14 @@ TEST_F(Unwinding, CrossesExecutableSegments) {
 TEST_F(Unwinding, CrossesNestedSignalFramesOnAnAlternateStack) {
   for (const std::string compiler : {"gcc", "musl-gcc"}) {
     if (!have_program(compiler)) continue;
-    const Folded folded = profile({build("signals.c", {"-static"}, compiler)});
-    expect_callers(folded, "second_handler", "burn");
-    EXPECT_THAT(folded.text(),
-                ContainsRegex("main;interrupted;[^\n]*;first_handler;[^\n]*;second_handler;burn"));
+    const std::string program = build("signals.c", {"-static"}, compiler);
+    for (const std::string unwinder : {"fast", "libunwind"}) {
+      const Folded folded = profile({"--unwinder", unwinder, program});
+      expect_callers(folded, "second_handler", "burn");
+      EXPECT_THAT(
+          folded.text(),
+          ContainsRegex("main;interrupted;[^\n]*;first_handler;[^\n]*;second_handler;burn"));
+    }
   }
 }
 

@@ -46,5 +46,14 @@ TEST_F(RealWorkload, StaticSort) {
   expect_whole({dir_ / "sort"}, "main;order");
 }
 
+TEST_F(RealWorkload, SortThroughLibunwindPtrace) {
+  const std::string source = workload("sort.c");
+  for (const std::string linking : {"-pie", "-static"}) {
+    const std::string program = dir_ / ("sort" + linking);
+    ASSERT_EQ(run({"gcc", "-O2", "-fPIE", linking, source, "-o", program}).exit_code, 0);
+    expect_whole({"--unwinder", "libunwind", "--sampler", "ptrace", program, "8"}, "main;order");
+  }
+}
+
 }  // namespace
 }  // namespace hpcsample::test

@@ -41,7 +41,8 @@ class Recording : public testing::Test {
                           WalkEnd end = WalkEnd::kBase) {
     CallPath path{.end = end};
     for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-      path.frames.push_back({ModuleId{1}, LinkAddr{*function << 8 | 4}, LinkAddr{*function << 8}});
+      path.frames.push_back({ModuleId{1}, FrameKind::kNative, LinkAddr{*function << 8 | 4},
+                             LinkAddr{*function << 8}});
     }
     return path;
   }

@@ -1,1 +1,2 @@
-hpcsample_test(unwind USES replay NEEDS hpcfnbounds LABELS asan ASAN_FILTER "-*Oracle*")
+hpcsample_test(unwind USES replay ptrace PRIVATE dep::unwind NEEDS hpcfnbounds
+               LABELS asan ASAN_FILTER "-*Oracle*")

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "unwind/x86_analysis.hpp"
+#include "unwind/arch/derived_rules.hpp"
 
 namespace hpcsample::unwind {
 namespace {

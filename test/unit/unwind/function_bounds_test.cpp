@@ -4,11 +4,12 @@
 #include <random>
 #include <set>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/error.hpp"
-#include "fnbounds/bytes.hpp"
 #include "fnbounds/protocol.hpp"
 #include "test/support/workspace.hpp"
 #include "test/unit/unwind/replay/toolchain.hpp"
+#include "unwind/arch/x86_64/pushed_frame.hpp"
 #include "unwind/stack_copy.hpp"
 #include "unwind/unwinder.hpp"
 
@@ -73,7 +74,7 @@ TEST(CfiRules, ARegisterThatWasMovedToAVectorRegisterIsLost) {
   unwind::Module module(fnbounds::analyse(file), [](auto...) { return std::string(); });
   const unwind::Site site = module.site({LinkAddr{raw(function.address) + function.size - 1}});
   EXPECT_EQ(*site.rule,
-            unwind::Rule::frame(unwind::kSp, 8, unwind::kCalleeSaved & ~unwind::bit(unwind::kFp)));
+            unwind::pushed_frame(unwind::kSp, 8, unwind::kCalleeSaved & ~unwind::bit(unwind::kFp)));
 }
 
 TEST(FunctionBounds, AnEncodingThatIsCutShortIsRefused) {

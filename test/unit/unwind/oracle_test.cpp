@@ -39,10 +39,8 @@ TEST(SavedStack, ReplaysWithNoProcessAlive) {
   const std::string program =
       compile("gcc", "shapes.c", dir / "shapes", {stack_source("shapes.S"), "-lm", "-static"});
   {
-    const auto leaf = fnbounds::ElfFile::open(program).find_symbol("leaf");
-    ASSERT_TRUE(leaf);
     Stepper stepper({program});
-    while (stepper.registers().pc() != raw(leaf->address)) ASSERT_TRUE(stepper.step());
+    stepper.run_to(program, "leaf");
     save_stack(stepper, dir / "snapshot");
   }
   SavedStack saved = load_stack(dir / "snapshot");

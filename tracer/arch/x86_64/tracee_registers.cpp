@@ -49,6 +49,11 @@ SystemCall TraceeRegisters::syscall() const {
           {kernel_.rdi, kernel_.rsi, kernel_.rdx, kernel_.r10, kernel_.r8, kernel_.r9}};
 }
 
+std::optional<TraceeRegisters> TraceeRegisters::with_original_arguments(
+    const std::optional<SystemCall>& /*seen*/) const {
+  return *this;  // The result has a register of its own.
+}
+
 long TraceeRegisters::result() const { return static_cast<long>(kernel_.rax); }
 
 TraceeRegisters TraceeRegisters::returning(long value) const {

@@ -4,9 +4,9 @@
 
 #include <sstream>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "fnbounds/bytes.hpp"
 
 namespace hpcsample::test {
 

@@ -53,7 +53,8 @@ class ShadowStack {
       return;
     }
     ++score.wrong;
-    ++score.misses["WRONG frame size: " + files.describe({{{region.id, address.pc}}})];
+    ++score.misses["WRONG frame size: " +
+                   files.describe({{{.module = region.id, .address = address.pc}}})];
   }
 
  private:

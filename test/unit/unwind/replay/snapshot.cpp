@@ -2,8 +2,8 @@
 
 #include <fstream>
 
+#include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/error.hpp"
-#include "fnbounds/bytes.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::test {

@@ -8,6 +8,7 @@
 
 #include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/error.hpp"
+#include "fnbounds/elf_file.hpp"
 #include "tracer/arch/tracee_registers.hpp"
 #include "tracer/proc/procfs.hpp"
 
@@ -52,6 +53,13 @@ bool Stepper::await_stop() {
 bool Stepper::step() {
   ptrace(PTRACE_SINGLESTEP, pid_, nullptr, nullptr);
   return await_stop();
+}
+
+void Stepper::run_to(const std::string& program, const std::string& function) {
+  const auto symbol = fnbounds::ElfFile::open(program).find_symbol(function);
+  while (!symbol || registers_.pc() != raw(symbol->address)) {
+    if (!step()) throw Error("step to " + function, "the program ended first");
+  }
 }
 
 std::vector<tracer::Mapping> Stepper::mappings() const {

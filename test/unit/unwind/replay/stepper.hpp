@@ -19,6 +19,8 @@ class Stepper {
 
   /// False once the program has ended.
   bool step();
+  /// Steps to the start of `function` in `program`, which is not relocated. Throws if it ends.
+  void run_to(const std::string& program, const std::string& function);
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] const unwind::Registers& registers() const { return registers_; }

@@ -4,8 +4,9 @@
 #include <map>
 #include <set>
 
-#include "unwind/x86_analysis.hpp"
-#include "unwind/x86_state.hpp"
+#include "unwind/arch/derived_rules.hpp"
+#include "unwind/arch/x86_64/pushed_frame.hpp"
+#include "unwind/arch/x86_64/state.hpp"
 
 namespace hpcsample::unwind {
 namespace {
@@ -60,7 +61,7 @@ std::optional<Location> where_saved(const MachineState& state, unsigned index) {
 }
 
 Rule rule_at_state(const MachineState& state, FunctionRules::Anchor anchor) {
-  Rule rule = Rule::frame(kRsp, 8, 0);
+  Rule rule = pushed_frame(kRsp, 8, 0);
   if (!set_frame_address(state, anchor, rule)) return {};
   for (unsigned index = 0; index < MachineState::kGeneralRegisters; ++index) {
     if ((kCalleeSaved & bit(index)) == 0) continue;
@@ -232,7 +233,7 @@ Rule stub_rule(std::string_view stub, std::uint64_t offset, bool is_header) {
   }
   // The resolver is entered with two words above the return address, whoever pushed them.
   if (is_header) pushed = 2 - still_to_push;
-  return Rule::frame(kRsp, 8 + 8 * pushed);
+  return pushed_frame(kRsp, 8 + 8 * pushed);
 }
 
 }  // namespace hpcsample::unwind

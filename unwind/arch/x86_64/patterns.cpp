@@ -1,8 +1,9 @@
-#include "unwind/x86_patterns.hpp"
+#include "unwind/arch/patterns.hpp"
 
 #include <sys/ucontext.h>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
+#include "unwind/arch/x86_64/pushed_frame.hpp"
 
 namespace hpcsample::unwind {
 namespace {
@@ -64,7 +65,7 @@ std::optional<Rule> clone_rule(const CodeAround& code, bool is_return) {
     return Rule{.kind = Rule::Kind::kBase};
   }
   if (is_return) return std::nullopt;
-  Rule rule = Rule::frame(kSp, 8);
+  Rule rule = pushed_frame(kSp, 8);
   rule.forks_thread = true;
   return rule;
 }
@@ -79,9 +80,9 @@ bool starts_program(std::string_view code) {
 Rule frame_pointer_rule(std::optional<std::uint64_t> instructions) {
   const std::uint64_t first = instructions.value_or(0) & 0xff;
   const std::uint64_t three = instructions.value_or(0) & 0xffffff;
-  if (first == 0x55 || first == 0xc3 || first == 0xc2) return Rule::frame(kSp, 8);  // push, ret
-  if (three == 0xe58948 || three == 0xec8b48) return Rule::frame(kSp, 16);  // mov %rsp, %rbp
-  Rule rule = Rule::frame(kFp, 16, 0);
+  if (first == 0x55 || first == 0xc3 || first == 0xc2) return pushed_frame(kSp, 8);  // push, ret
+  if (three == 0xe58948 || three == 0xec8b48) return pushed_frame(kSp, 16);  // mov %rsp, %rbp
+  Rule rule = pushed_frame(kFp, 16, 0);
   rule.save(kFp, {kCfa, true, -16});
   return rule;
 }

@@ -1,12 +1,9 @@
-#include "fnbounds/x86_calls.hpp"
+#include "fnbounds/arch/call_sites.hpp"
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {
-
-constexpr std::size_t kShortestCall = 2;
-constexpr std::size_t kLongestCall = 7;  // From its opcode on.
 
 /// The length of `call *operand` from its opcode on.
 std::size_t indirect_call_length(unsigned modrm, unsigned sib) {
@@ -34,14 +31,6 @@ CallSite call_ending(std::string_view code) {
     }
   }
   return site;
-}
-
-bool may_follow_call(const ElfFile& file, LinkAddr address) {
-  for (std::size_t length = kLongestCall; length >= kShortestCall; --length) {
-    const std::string_view code = file.bytes_at(LinkAddr{raw(address) - length}, length);
-    if (code.size() >= length) return call_ending(code.substr(0, length)).exists();
-  }
-  return false;
 }
 
 }  // namespace hpcsample::fnbounds

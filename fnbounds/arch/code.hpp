@@ -1,19 +1,16 @@
 #pragma once
 
-// All that this layer knows of x86-64.
+// What instructions tell of the bounds of functions.
 
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "fnbounds/call_frames.hpp"
+#include "fnbounds/base/address_range.hpp"
+#include "native_elf.hpp"
 
 namespace hpcsample::fnbounds {
-
-inline constexpr std::uint16_t kElfMachine = 62;  // EM_X86_64
-inline constexpr std::string_view kMachineName = "x86-64";
-inline constexpr std::uint32_t kIfuncRelocation = 37;  // R_X86_64_IRELATIVE
 
 struct Code {
   std::uint64_t address;

@@ -1,4 +1,4 @@
-#include "unwind/x86_state.hpp"
+#include "unwind/arch/x86_64/state.hpp"
 
 #include <algorithm>
 #include <bit>

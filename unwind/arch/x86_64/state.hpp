@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "unwind/x86_instruction.hpp"
+#include "unwind/arch/x86_64/instruction.hpp"
 
 namespace hpcsample::unwind {
 

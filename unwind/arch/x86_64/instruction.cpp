@@ -1,4 +1,4 @@
-#include "unwind/x86_instruction.hpp"
+#include "unwind/arch/x86_64/instruction.hpp"
 
 #include <Zydis/Zydis.h>
 

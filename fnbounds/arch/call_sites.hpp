@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "fnbounds/elf_file.hpp"
+#include "native_elf.hpp"
 
 namespace hpcsample::fnbounds {
 
@@ -17,8 +17,5 @@ struct CallSite {
 
 /// The call that `code` may end with.
 CallSite call_ending(std::string_view code);
-
-/// Whether the bytes before `address` could be a call. A few addresses in a hundred pass by chance.
-bool may_follow_call(const ElfFile& file, LinkAddr address);
 
 }  // namespace hpcsample::fnbounds

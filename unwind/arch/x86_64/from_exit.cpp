@@ -4,9 +4,10 @@
 #include <deque>
 #include <unordered_set>
 
-#include "fnbounds/bytes.hpp"
-#include "unwind/x86_analysis.hpp"
-#include "unwind/x86_state.hpp"
+#include "fnbounds/base/bytes.hpp"
+#include "unwind/arch/derived_rules.hpp"
+#include "unwind/arch/x86_64/pushed_frame.hpp"
+#include "unwind/arch/x86_64/state.hpp"
 
 namespace hpcsample::unwind {
 namespace {
@@ -118,7 +119,7 @@ class ExitSearch {
   Rule rule_at_return(const Path& path) {
     const MachineState& state = path.state;
     const Value cfa = state[kRsp].plus(8);
-    Rule rule = Rule::frame(kRsp, 8, 0);
+    Rule rule = pushed_frame(kRsp, 8, 0);
     if (cfa.is_initial() && (!cfa.from(kRsp) || cfa.offset >= 8)) {
       rule.cfa = {cfa.initial_register(), false, cfa.offset};
     } else if (cfa.is_loaded() && address_of(cfa).is_initial() &&

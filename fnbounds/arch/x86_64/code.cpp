@@ -1,10 +1,10 @@
-#include "fnbounds/x86_code.hpp"
+#include "fnbounds/arch/code.hpp"
 
 #include <Zydis/Zydis.h>
 
 #include <algorithm>
 
-#include "fnbounds/bytes.hpp"
+#include "fnbounds/base/bytes.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {

@@ -1,0 +1,1 @@
+target_link_libraries(hpcsample_fnbounds PRIVATE dep::zydis)
