@@ -22,9 +22,10 @@ enum class Replacement : std::uint8_t {
 /// Errors that carry their errno. For one thread at a time.
 class Directory {
  public:
-  /// Creates it if need be, and proves that it takes files. `job_id` and `shared` help to tell an
-  /// earlier run's files from those of this job's other ranks.
-  Directory(std::string path, const std::string& job_id, bool shared, const Notify& notify);
+  /// Creates it if need be, and proves that it takes files. `job_id` and a rank's `launcher` help
+  /// to tell an earlier run's files from those of this job's other ranks.
+  Directory(std::string path, const std::string& job_id, std::optional<pid_t> launcher,
+            const Notify& notify);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] int fd() const { return fd_.get(); }

@@ -14,9 +14,9 @@ namespace hpcsample::output {
 namespace {
 
 /// When the launcher that started this rank itself started, in nanoseconds since the epoch.
-std::uint64_t parent_start_time() {
+std::uint64_t start_time_of(pid_t launcher) {
   constexpr std::size_t kStartTimeAfterName = 19;
-  const std::string stat = read_file("/proc/" + std::to_string(::getppid()) + "/stat").value_or("");
+  const std::string stat = read_file("/proc/" + std::to_string(launcher) + "/stat").value_or("");
   const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
   timespec uptime{};
   if (fields.size() <= kStartTimeAfterName || ::clock_gettime(CLOCK_BOOTTIME, &uptime) != 0)
@@ -28,26 +28,27 @@ std::uint64_t parent_start_time() {
 
 /// Ranks on other hosts start, and may even end, before this one's launcher does, so a file counts
 /// only if it is of another job or another rank 0, or was last written well before.
-bool is_of_another_run(const std::string& path, const std::string& job_id) try {
+bool is_of_another_run(const std::string& path, const std::string& job_id, pid_t launcher) try {
   constexpr std::uint64_t kStartUpSkew = 60'000'000'000;
   const Profile profile = read_profile(path);
   if (!profile.extras || profile.job_id != job_id || profile.rank == 0) return true;
   const std::uint64_t margin = profile.extras->host_name == host_name() ? 0 : kStartUpSkew;
-  return profile.extras->end_time + margin < parent_start_time();
+  return profile.extras->end_time + margin < start_time_of(launcher);
 } catch (const Error&) {
   return false;
 }
 
 }  // namespace
 
-bool holds_earlier_run(const std::string& directory, const std::string& job_id, bool shared) {
+bool holds_earlier_run(const std::string& directory, const std::string& job_id,
+                       std::optional<pid_t> launcher) {
   std::error_code failed;
   std::filesystem::directory_iterator entry(directory, failed);
   // Each rank looks at a few entries only, however many the job has made.
   for (int left = 64; left > 0 && entry != end(entry); --left, entry.increment(failed)) {
     const std::string& path = entry->path().native();
-    if (!shared && path.ends_with(".log")) return true;
-    if (path.ends_with(".hpcrun")) return !shared || is_of_another_run(path, job_id);
+    if (!launcher && path.ends_with(".log")) return true;
+    if (path.ends_with(".hpcrun")) return !launcher || is_of_another_run(path, job_id, *launcher);
   }
   return false;
 }

@@ -73,7 +73,8 @@ struct Measurement::State {
         run(std::make_shared<RunState>(settings, info.metrics)),
         directory(settings.directory.empty() ? default_directory_name(info.program, info.job_id)
                                              : settings.directory,
-                  info.job_id, shared, info.rank.value_or(0) == 0 ? notify : Notify()),
+                  info.job_id, shared ? std::optional(info.launcher) : std::nullopt,
+                  info.rank.value_or(0) == 0 ? notify : Notify()),
         modules(settings.version),
         names(directory.fd(), notify),
         context{*run, directory, modules, names, hot_functions, shared_header(settings, info)},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <memory>
 #include <string>
@@ -19,6 +21,7 @@ struct RunInfo {
   /// not count as an earlier run.
   std::optional<int> rank;
   std::vector<MetricSpec> metrics;
+  pid_t launcher = getppid();  ///< The process that started hpcsample.
 };
 
 struct FunctionShare {

@@ -47,9 +47,10 @@ tracer::Outcome attach_on_this_host(RunRequest& request, const mpi::Job& job) {
   }
   mpi::Placement placement(std::move(setup), say);
   request.options.place = std::ref(placement);
-  const tracer::Outcome outcome = tracer::run_session(request.options);
-  say_what_is_missing(request.selection, placement.traced_ranks(), job);
-  return outcome;
+  const auto tell = [&](const tracer::Outcome&) {
+    say_what_is_missing(request.selection, placement.traced_ranks(), job);
+  };
+  return tracer::run_session(request.options, {.epilogue = tell});
 }
 
 tracer::Outcome serve_host_part(RunRequest& request) {
@@ -66,10 +67,10 @@ tracer::Outcome serve_host_part(RunRequest& request) {
   if (options.attach.empty()) return {};
   options.job_id = job_id_of(options.attach.front());
   options.place = std::ref(placement);
-  mpi::terminate_when_input_ends();
-  const tracer::Outcome outcome = tracer::run_session(options);
-  print(std::string(kProfiledRanks) + placement.traced_ranks().text() + "\n");
-  return outcome;
+  const auto tell = [&](const tracer::Outcome&) {
+    print(std::string(kProfiledRanks) + placement.traced_ranks().text() + "\n");
+  };
+  return tracer::run_session(options, {.epilogue = tell, .ends_with_input = true});
 }
 
 void add_profiled_ranks(NumberSet& ranks, const std::string& output) {

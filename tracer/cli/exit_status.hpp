@@ -1,9 +1,11 @@
 #pragma once
 
+#include "tracer/supervisor/session.hpp"
+
 namespace hpcsample::cli {
 
 // As env(1) has them.
-inline constexpr int kOwnFailure = 125;
+using tracer::kOwnFailure;
 inline constexpr int kCommandNotFound = 127;
 
 }  // namespace hpcsample::cli

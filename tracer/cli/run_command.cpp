@@ -53,9 +53,10 @@ tracer::Outcome launch(RunRequest& request) {
   mpi::Placement placement({.selection = request.selection, .outer = environment, .advises = true},
                            say);
   options.place = std::ref(placement);
-  const tracer::Outcome outcome = tracer::run_session(options);
-  if (outcome.exit_code == 0 && outcome.signal == 0) placement.explain_absent_ranks();
-  return outcome;
+  const auto advise = [&](const tracer::Outcome& outcome) {
+    if (outcome == tracer::Outcome{}) placement.explain_absent_ranks();
+  };
+  return tracer::run_session(options, {.epilogue = advise});
 }
 
 std::string subcommand_hint(const std::string& word) {

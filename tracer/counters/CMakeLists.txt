@@ -1,4 +1,4 @@
-hpcsample_library(counters USES base record capture samples perf PRIVATE Threads::Threads)
+hpcsample_library(counters USES base record capture samples events perf PRIVATE Threads::Threads)
 if(TARGET dep::pfm)
   target_link_libraries(hpcsample_counters PRIVATE dep::pfm)
 endif()

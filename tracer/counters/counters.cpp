@@ -1,7 +1,6 @@
 #include "tracer/counters/counters.hpp"
 
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <thread>
 
 #include "tracer/counters/thread_counters.hpp"
+#include "tracer/events/event_loop.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -22,7 +22,6 @@ constexpr std::array<BufferSize, 4> kBufferSizes = {{{2 << 20, kLongestStackCopy
                                                      {256 << 10, kLongestStackCopy},
                                                      {128 << 10, 15 << 10},
                                                      {32 << 10, 7 << 10}}};
-constexpr std::uint64_t kWakeKey = 0;
 constexpr std::chrono::milliseconds kWalkRetryTime{2};
 constexpr std::chrono::milliseconds kLastWalksTime{500};
 
@@ -36,30 +35,39 @@ std::string refusal_cause(int code) {
   return code == EACCES ? "the kernel forbids it for their process" : errno_text(code);
 }
 
+/// A dead thread's event stays ready for good.
+bool has_hung_up(int fd) {
+  pollfd event{fd, 0, 0};
+  return ::poll(&event, 1, 0) > 0;
+}
+
 }  // namespace
 
 struct Counters::State {
   class Watch;
 
   void start_reader(ModuleLibrary& library);
-  void read_samples();
+  void await_samples(std::uint64_t key);
+  void read_samples(std::uint64_t key);
+  void attend_to_walks();
+  void wake_reader();
   bool finish_walks(bool give_up);
-  void listen(int fd, std::uint64_t key) const;
   void end_watch(std::uint64_t key);
 
   std::vector<CounterEvent> events;
   std::size_t first_metric = 0;
   Notify notify;
 
+  EventLoop loop;
+  Timer walk_retry{loop};
   std::mutex mutex;
   std::optional<CounterWorkspace> workspace;
   std::map<std::uint64_t, ThreadCounters> threads;
-  std::set<std::uint64_t> unfinished;  // Those that may have walks waiting.
-  std::uint64_t last_key = kWakeKey;
+  std::map<std::uint64_t, DescriptorWatch> buffers;  // Of the threads that are still counted.
+  std::set<std::uint64_t> unfinished;                // Those that may have walks waiting.
+  std::uint64_t last_key = 0;
   bool refusal_told = false;
   std::optional<std::chrono::steady_clock::time_point> give_up_at;
-  UniqueFd poller;
-  UniqueFd wake;
   std::thread reader;
 };
 
@@ -73,34 +81,42 @@ class Counters::State::Watch final : public CounterWatch {
   std::uint64_t key_;
 };
 
-void Counters::State::listen(int fd, std::uint64_t key) const {
-  // By edge, since a dead thread's event stays ready for good.
-  epoll_event interest{.events = EPOLLIN | EPOLLET, .data = {.u64 = key}};
-  ::epoll_ctl(poller.get(), EPOLL_CTL_ADD, fd, &interest);
-}
-
 void Counters::State::start_reader(ModuleLibrary& library) {
   workspace.emplace(library);
-  listen(wake.get(), kWakeKey);
-  reader = std::thread([this] { read_samples(); });
+  reader = std::thread([this] { loop.run(); });
 }
 
-void Counters::State::read_samples() {
-  std::array<epoll_event, 64> ready;
-  for (bool waiting = false;;) {
-    const int count = ::epoll_wait(poller.get(), ready.data(), ready.size(),
-                                   waiting ? kWalkRetryTime.count() : -1);
+void Counters::State::await_samples(std::uint64_t key) {
+  buffers.at(key).when_readable([this, key] {
     const std::lock_guard lock(mutex);
-    for (int index = 0; index < count; ++index) {
-      const std::uint64_t key = ready[index].data.u64;
-      const auto thread = threads.find(key);
-      if (thread == threads.end() || thread->second.stopped()) continue;
-      thread->second.drain();
-      unfinished.insert(key);
-    }
-    waiting = !finish_walks(give_up_at && std::chrono::steady_clock::now() > *give_up_at);
-    if (give_up_at && !waiting) return;
+    if (buffers.contains(key)) read_samples(key);
+  });
+}
+
+void Counters::State::read_samples(std::uint64_t key) {
+  ThreadCounters& thread = threads.at(key);
+  // Before the buffer is read: polling a perf event clears its readiness.
+  if (!has_hung_up(thread.fd())) await_samples(key);
+  thread.drain();
+  unfinished.insert(key);
+  attend_to_walks();
+}
+
+/// On the reader's thread, with the mutex held.
+void Counters::State::attend_to_walks() {
+  const auto now = std::chrono::steady_clock::now();
+  if (finish_walks(give_up_at && now > *give_up_at)) {
+    if (give_up_at) loop.stop();
+    return;
   }
+  walk_retry.at(now + kWalkRetryTime, [this] { wake_reader(); });
+}
+
+void Counters::State::wake_reader() {
+  loop.post([this] {
+    const std::lock_guard lock(mutex);
+    attend_to_walks();
+  });
 }
 
 bool Counters::State::finish_walks(bool give_up) {
@@ -115,9 +131,10 @@ bool Counters::State::finish_walks(bool give_up) {
 
 void Counters::State::end_watch(std::uint64_t key) {
   const std::lock_guard lock(mutex);
+  buffers.erase(key);
   threads.at(key).stop();
   unfinished.insert(key);
-  if (!finish_walks(false)) ::eventfd_write(wake.get(), 1);
+  if (!finish_walks(false)) wake_reader();
 }
 
 Counters::Counters(const std::vector<CounterOptions>& options, std::size_t first_metric,
@@ -126,9 +143,6 @@ Counters::Counters(const std::vector<CounterOptions>& options, std::size_t first
   for (const CounterOptions& counter : options) state_->events.emplace_back(counter);
   state_->first_metric = first_metric;
   state_->notify = std::move(notify);
-  state_->poller.reset(::epoll_create1(EPOLL_CLOEXEC));
-  state_->wake.reset(::eventfd(0, EFD_CLOEXEC));
-  if (!state_->poller || !state_->wake) throw Error::from_errno("set up the counters", errno);
 }
 
 Counters::~Counters() {
@@ -136,7 +150,7 @@ Counters::~Counters() {
     const std::lock_guard lock(state_->mutex);
     state_->give_up_at = std::chrono::steady_clock::now() + kLastWalksTime;
   }
-  ::eventfd_write(state_->wake.get(), 1);
+  state_->wake_reader();
   if (state_->reader.joinable()) state_->reader.join();
 }
 
@@ -164,7 +178,8 @@ std::unique_ptr<CounterWatch> Counters::watch(pid_t task, ModuleLibrary& library
     failure = thread.start(state.events, kBufferSizes[size++]);
   }
   if (failure == 0) {
-    state.listen(thread.fd(), key);
+    state.buffers.try_emplace(key, state.loop, thread.fd());
+    state.await_samples(key);
     return std::make_unique<State::Watch>(state, key);
   }
   state.threads.erase(key);

@@ -1,1 +1,1 @@
-hpcsample_library(mpi USES base arguments proc fnbounds capture PRIVATE Threads::Threads)
+hpcsample_library(mpi USES base arguments proc events fnbounds capture)

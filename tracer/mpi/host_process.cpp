@@ -15,30 +15,32 @@ namespace {
 
 constexpr std::size_t kMostOutputOfAHost = std::size_t{1} << 30;
 
-/// Appends what can be read now, and closes `file` at its end.
-void drain(UniqueFd& file, std::string& text) {
+}  // namespace
+
+void HostProcess::Stream::drain() {
   std::array<char, 65536> buffer;
   while (file && text.size() <= kMostOutputOfAHost) {
     const ssize_t count = read(file.get(), buffer.data(), buffer.size());
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    if (count <= 0) return file.reset();
+    if (count <= 0) break;
     text.append(buffer.data(), count);
   }
+  watch.reset();
+  file.reset();
 }
 
-}  // namespace
-
-HostProcess::HostProcess(std::string host, const std::vector<std::string>& command, int input,
-                         Notify notify)
+HostProcess::HostProcess(tracer::EventLoop& loop, std::string host,
+                         const std::vector<std::string>& command, int input, Notify notify)
     : host_(std::move(host)), notify_(std::move(notify)) {
   try {
-    spawn(command, input);
+    spawn(loop, command, input);
   } catch (const Error& error) {
-    fail(error.what());
+    running() ? give_up(error.what()) : fail(error.what());
   }
 }
 
-void HostProcess::spawn(const std::vector<std::string>& command, int input) {
+void HostProcess::spawn(tracer::EventLoop& loop, const std::vector<std::string>& command,
+                        int input) {
   Pipe out = make_pipe();
   Pipe err = make_pipe();
   const std::vector<char*> words = as_argv(command);
@@ -67,44 +69,54 @@ void HostProcess::spawn(const std::vector<std::string>& command, int input) {
                             "--remote-shell names another way to reach a host.");
   }
   pid_ = pid;
-  out_ = std::move(out.reading);
-  err_ = std::move(err.reading);
-  fcntl(out_.get(), F_SETFL, O_NONBLOCK);
-  fcntl(err_.get(), F_SETFL, O_NONBLOCK);
+  out_.file = std::move(out.reading);
+  err_.file = std::move(err.reading);
+  for (Stream* stream : {&out_, &err_}) {
+    fcntl(stream->file.get(), F_SETFL, O_NONBLOCK);
+    stream->watch = std::make_unique<tracer::DescriptorWatch>(loop, stream->file.get());
+    await_more(*stream);
+  }
 }
 
-void HostProcess::add_descriptors_to(std::vector<pollfd>& descriptors) const {
-  if (!running()) return;
-  descriptors.push_back({out_.get(), POLLIN, 0});
-  descriptors.push_back({err_.get(), POLLIN, 0});
+void HostProcess::await_more(Stream& stream) {
+  if (!running() || !stream.watch) return;
+  stream.watch->when_readable([this, &stream] {
+    if (running()) take_in(stream);
+    await_more(stream);
+  });
 }
 
-void HostProcess::advance() {
-  if (!running()) return;
-  int status = 0;
-  const bool ended = waitpid(pid_, &status, WNOHANG) == pid_;
-  if (ended) pid_ = 0;
-  drain(out_, output_);
-  drain(err_, messages_);
-  if (std::max(output_.size(), messages_.size()) > kMostOutputOfAHost) {
+void HostProcess::take_in(Stream& stream) {
+  stream.drain();
+  if (stream.text.size() > kMostOutputOfAHost) {
+    stream.text.clear();
     return give_up("it sent more than 1 GB");
   }
-  if (ended) messages_ += '\n';
   relay_messages();
-  if (!ended || status == 0) return;
+}
+
+void HostProcess::notice_end() {
+  int status = 0;
+  if (!running() || waitpid(pid_, &status, WNOHANG) != pid_) return;
+  pid_ = 0;
+  take_in(out_);
+  take_in(err_);
+  err_.text += '\n';
+  relay_messages();
+  if (status == 0) return;
   fail(WIFEXITED(status) ? "exit status " + std::to_string(WEXITSTATUS(status))
                          : "killed by " + signal_name(WTERMSIG(status)));
 }
 
 void HostProcess::relay_messages() {
   constexpr std::string_view kOwnPrefix = "hpcsample: ";
-  const std::size_t complete = messages_.rfind('\n') + 1;
-  for (std::string_view line : split(std::string_view(messages_).substr(0, complete), '\n')) {
+  const std::size_t complete = err_.text.rfind('\n') + 1;
+  for (std::string_view line : split(std::string_view(err_.text).substr(0, complete), '\n')) {
     if (line.starts_with(kOwnPrefix)) line.remove_prefix(kOwnPrefix.size());
     if (line.ends_with('\r')) line.remove_suffix(1);
     notify_(host_ + ": " + printable(line));
   }
-  messages_.erase(0, complete);
+  err_.text.erase(0, complete);
 }
 
 void HostProcess::give_up(const std::string& reason) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <poll.h>
 #include <sys/types.h>
 
 #include <string>
@@ -8,6 +7,7 @@
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
+#include "tracer/events/event_loop.hpp"
 
 namespace hpcsample::mpi {
 
@@ -16,23 +16,34 @@ namespace hpcsample::mpi {
 class HostProcess {
  public:
   /// A command that cannot be started counts as failed.
-  HostProcess(std::string host, const std::vector<std::string>& command, int input, Notify notify);
+  HostProcess(tracer::EventLoop& loop, std::string host, const std::vector<std::string>& command,
+              int input, Notify notify);
   HostProcess(const HostProcess&) = delete;
   HostProcess& operator=(const HostProcess&) = delete;
   ~HostProcess() { give_up("hpcsample ended first"); }
 
-  void add_descriptors_to(std::vector<pollfd>& descriptors) const;
-  /// Takes in its output, and notices its end. Never blocks.
-  void advance();
+  /// To be called after SIGCHLD. Never blocks.
+  void notice_end();
   void give_up(const std::string& reason);
 
   [[nodiscard]] bool running() const { return pid_ > 0; }
   [[nodiscard]] bool failed() const { return failed_; }
   [[nodiscard]] const std::string& host() const { return host_; }
-  [[nodiscard]] const std::string& output() const { return output_; }
+  [[nodiscard]] const std::string& output() const { return out_.text; }
 
  private:
-  void spawn(const std::vector<std::string>& command, int input);
+  struct Stream {
+    /// Appends what can be read now, and closes the file at its end.
+    void drain();
+
+    UniqueFd file;
+    std::unique_ptr<tracer::DescriptorWatch> watch;
+    std::string text;
+  };
+
+  void spawn(tracer::EventLoop& loop, const std::vector<std::string>& command, int input);
+  void await_more(Stream& stream);
+  void take_in(Stream& stream);
   void relay_messages();
   void fail(const std::string& cause);
 
@@ -40,10 +51,8 @@ class HostProcess {
   Notify notify_;
   pid_t pid_ = 0;
   bool failed_ = false;
-  UniqueFd out_;
-  UniqueFd err_;
-  std::string output_;
-  std::string messages_;
+  Stream out_;
+  Stream err_;
 };
 
 }  // namespace hpcsample::mpi

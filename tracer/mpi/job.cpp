@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <thread>
 
 #include "fnbounds/base/text.hpp"
+#include "tracer/events/event_loop.hpp"
 #include "tracer/mpi/environment.hpp"
 #include "tracer/mpi/proctable.hpp"
 #include "tracer/proc/procfs.hpp"
@@ -79,7 +79,8 @@ class Discovery {
   /// A table is filled once all ranks have called MPI_Init, and looks faulty while it is written.
   Proctable await_table(const ProctableReader& reader, pid_t launcher) const {
     const auto start = std::chrono::steady_clock::now();
-    for (bool told = false;; std::this_thread::sleep_for(20ms)) {
+    tracer::EventLoop idle;
+    for (bool told = false;; idle.run(std::chrono::steady_clock::now() + 20ms)) {
       Proctable table = reader.read();
       if (!table.ranks.empty()) return table;
       const RankByPid visible = ranks_below(launcher);

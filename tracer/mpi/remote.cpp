@@ -1,12 +1,10 @@
 #include "tracer/mpi/remote.hpp"
 
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <deque>
-#include <thread>
 
 #include "fnbounds/base/text.hpp"
 #include "tracer/mpi/environment.hpp"
@@ -52,36 +50,6 @@ Words command_for(const HostPart& part, const Job& job, const RemoteRun& run) {
   return command;
 }
 
-/// Turns the signals that ask for an end, and SIGCHLD, into something to poll.
-class SignalQueue {
- public:
-  SignalQueue() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) sigaddset(&signals, number);
-    std::signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &before_);
-    file_.reset(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
-  }
-  SignalQueue(const SignalQueue&) = delete;
-  SignalQueue& operator=(const SignalQueue&) = delete;
-  ~SignalQueue() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
-
-  [[nodiscard]] int descriptor() const { return file_.get(); }
-
-  [[nodiscard]] bool take_request_to_end() const {
-    bool asked = false;
-    for (signalfd_siginfo signal{}; read(file_.get(), &signal, sizeof signal) > 0;) {
-      asked = asked || signal.ssi_signo != SIGCHLD;
-    }
-    return asked;
-  }
-
- private:
-  sigset_t before_{};
-  UniqueFd file_;
-};
-
 void allow_most_open_files() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -89,66 +57,84 @@ void allow_most_open_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Closing `lifeline` tells all hosts to end.
-void supervise_hosts(std::deque<HostProcess>& hosts, const SignalQueue& signals, UniqueFd& lifeline,
-                     SteadyClock::time_point deadline) {
-  // timeout(1) and batch systems send one request twice, to the process and to its group.
-  constexpr std::chrono::seconds kEcho{1};
-  SteadyClock::time_point told_to_end;
-  while (std::any_of(hosts.begin(), hosts.end(), [](const auto& host) { return host.running(); })) {
-    std::vector<pollfd> descriptors = {{signals.descriptor(), POLLIN, 0}};
-    for (const HostProcess& host : hosts) host.add_descriptors_to(descriptors);
-    poll(descriptors.data(), descriptors.size(), 500);
-    const bool asked = signals.take_request_to_end();
-    for (HostProcess& host : hosts) host.advance();
-    const auto now = SteadyClock::now();
-    if (lifeline && (asked || now > deadline)) {
-      lifeline.reset();
-      told_to_end = now;
-    } else if (!lifeline && now > told_to_end + (asked ? kEcho : kTimeToWrite)) {
-      for (HostProcess& host : hosts) host.give_up("it did not answer");
+/// Unblocks SIGCHLD and the signals that ask for an end, and returns them.
+std::vector<int> unblock_awaited_signals() {
+  std::vector<int> signals = {SIGCHLD, SIGINT, SIGTERM};
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) signals.push_back(SIGHUP);  // As under nohup.
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+  return signals;
+}
+
+class Hosts {
+ public:
+  void start(std::string host, const Words& command, const Notify& notify) {
+    hosts_.emplace_back(loop_, std::move(host), command, lifeline_.reading.get(), notify);
+  }
+
+  std::vector<HostOutcome> await(std::optional<std::chrono::nanoseconds> patience) {
+    if (patience) deadline_.at(SteadyClock::now() + *patience, [this] { tell_to_end(); });
+    while (std::any_of(hosts_.begin(), hosts_.end(), std::mem_fn(&HostProcess::running))) {
+      loop_.run();
+    }
+    std::vector<HostOutcome> outcomes;
+    outcomes.reserve(hosts_.size());
+    for (const HostProcess& host : hosts_) {
+      outcomes.push_back({host.host(), host.output(), host.failed()});
+    }
+    return outcomes;
+  }
+
+ private:
+  void on_signal(int signal) {
+    // timeout(1) and batch systems send one request twice, to the process and to its group.
+    constexpr std::chrono::seconds kEcho{1};
+    if (signal == SIGCHLD) {
+      for (HostProcess& host : hosts_) host.notice_end();
+      loop_.stop();
+    } else if (lifeline_.writing) {
+      tell_to_end();
+    } else if (SteadyClock::now() > told_to_end_ + kEcho) {
+      give_up();
     }
   }
-}
+
+  void tell_to_end() {
+    lifeline_.writing.reset();
+    told_to_end_ = SteadyClock::now();
+    deadline_.at(told_to_end_ + kTimeToWrite, [this] { give_up(); });
+  }
+
+  void give_up() {
+    for (HostProcess& host : hosts_) host.give_up("it did not answer");
+    loop_.stop();
+  }
+
+  tracer::EventLoop loop_;
+  tracer::SignalWatch signals_{loop_, unblock_awaited_signals(),
+                               [this](int signal) { on_signal(signal); }};
+  tracer::Timer deadline_{loop_};
+  Pipe lifeline_ = make_pipe();
+  SteadyClock::time_point told_to_end_;
+  std::deque<HostProcess> hosts_;
+};
 
 }  // namespace
 
 std::vector<HostOutcome> run_on_hosts(const Job& job, const RemoteRun& run, const Notify& notify) {
   allow_most_open_files();
-  const SignalQueue signals;
-  Pipe lifeline = make_pipe();
   std::vector<HostPart> parts = job.remote;
   if (!job.local.empty()) parts.insert(parts.begin(), HostPart{.ranks = job.local});
-  std::deque<HostProcess> hosts;
+  Hosts hosts;
   for (const HostPart& part : parts) {
-    hosts.emplace_back(part.host.empty() ? printable(this_host_name()) : part.host,
-                       command_for(part, job, run), lifeline.reading.get(), notify);
+    hosts.start(part.host.empty() ? printable(this_host_name()) : part.host,
+                command_for(part, job, run), notify);
   }
-  supervise_hosts(
-      hosts, signals, lifeline.writing,
-      run.patience ? SteadyClock::now() + *run.patience : SteadyClock::time_point::max());
-  std::vector<HostOutcome> outcomes;
-  outcomes.reserve(hosts.size());
-  for (const HostProcess& host : hosts)
-    outcomes.push_back({host.host(), host.output(), host.failed()});
-  return outcomes;
-}
-
-void terminate_when_input_ends() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  std::thread([] {
-    // ssh may have made the shared pipe non-blocking.
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    for (char byte = 0; poll(&input, 1, -1) >= 0 || errno == EINTR;) {
-      const ssize_t count = read(STDIN_FILENO, &byte, 1);
-      if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) break;
-    }
-    kill(getpid(), SIGTERM);
-  }).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return hosts.await(run.patience);
 }
 
 }  // namespace hpcsample::mpi

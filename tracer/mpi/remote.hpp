@@ -25,10 +25,9 @@ struct HostOutcome {
 /// Runs one hpcsample on each host of `job`, all at once, until they have ended. SIGINT, SIGTERM
 /// and SIGHUP tell them to end; a second one gives up on them. Their messages, and every failure,
 /// go to `notify` under the host's name.
+///
+/// "End" is said by closing their standard input, which works through any remote shell, and even
+/// if this process is killed.
 std::vector<HostOutcome> run_on_hosts(const Job& job, const RemoteRun& run, const Notify& notify);
-
-/// For the copy on a host: raises SIGTERM when standard input ends. That is how run_on_hosts says
-/// "end" through any remote shell, even by dying.
-void terminate_when_input_ends();
 
 }  // namespace hpcsample::mpi

@@ -1,11 +1,15 @@
 #include "tracer/supervisor/attach.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 
 #include "fnbounds/base/text.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/proc/procfs.hpp"
 #include "tracer/supervisor/profiler.hpp"
+#include "tracer/supervisor/sampler_process.hpp"
+#include "tracer/supervisor/signal_queue.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -18,8 +22,7 @@ bool is_alive(pid_t pid) {
 /// False if a signal ended the wait.
 bool sit_out(Inbox& inbox, Nanos delay) {
   for (const Clock::time_point end = Clock::now() + delay; Clock::now() < end;) {
-    const auto signals = inbox.wait_until(end);
-    if (std::any_of(signals.begin(), signals.end(), asks_to_end)) return false;
+    if (inbox.wait_until(end).asks_to_end()) return false;
   }
   return true;
 }
@@ -37,13 +40,77 @@ void watch(const RunOptions& options, Profiler& profiler, Inbox& inbox,
       next = profiler.attend(now);
       if (shows_status) inbox.show_status(profiler.status());
     }
-    for (const siginfo_t& info : inbox.wait_until(std::min(next, end))) {
-      if (asks_to_end(info)) return profiler.hurry(now);
-      if (info.si_signo == SIGTSTP) {
-        inbox.post_note("not stopping, since the program would hang with us; Ctrl-C detaches");
-      }
+    const Inbox::Mail mail = inbox.wait_until(std::min(next, end));
+    if (mail.asks_to_end()) return profiler.hurry(now);
+    if (std::count(mail.signals.begin(), mail.signals.end(), SIGTSTP) > 0) {
+      inbox.post_note("not stopping, since the program would hang with us; Ctrl-C detaches");
     }
   }
+}
+
+/// The sampler's part.
+void sample_attached(const RunOptions& options, const SessionExtras& extras,
+                     const Inheritance& inheritance, const std::function<void()>& on_written) {
+  const std::string program(base_name(read_executable(options.attach.front())));
+  Inbox inbox;
+  if (extras.ends_with_input) inbox.watch_input();
+  Profiler profiler(options, program, inheritance, inbox);
+  inbox.watch_signals();
+  if (!sit_out(inbox, options.delay)) return;
+  profiler.start_clock();
+  const std::vector<pid_t> targets = seize_all(profiler.pool(), options.attach, cli::say);
+  if (std::all_of(targets.begin(), targets.end(),
+                  [&](pid_t pid) { return profiler.pool().has_let_go(pid); })) {
+    throw Error("profile " + printable(program), "it is left untraced",
+                "hpcsample stacks can still show where it is");
+  }
+  run_or_terminate([&] {
+    watch(options, profiler, inbox, targets);
+    profiler.finish();
+    on_written();
+    profiler.await_repairs(std::nullopt);
+  });
+}
+
+/// The first process's part: passes on the signals that end an attach, and tells how it went.
+Outcome supervise_attached(ForkedSampler forked) {
+  EventLoop loop;
+  SamplerProcess::End end;
+  SamplerProcess sampler(
+      loop, std::move(forked), [](const SamplerReport&) {},
+      [&](const SamplerProcess::End& how) {
+        end = how;
+        loop.stop();
+      });
+  const SignalQueue signals(loop, [&](const ReceivedSignal& signal) {
+    if (signal.number == SIGCHLD) {
+      return reap_children([&](const ChildEvent& event) { sampler.on_child_event(event); });
+    }
+    // The terminal's signals have reached the sampler too.
+    const bool concerns_sampler = asks_to_end(signal.number) || signal.number == SIGTSTP;
+    if (concerns_sampler && signal.code != SI_KERNEL && sampler.pid() != 0) {
+      kill(sampler.pid(), signal.number);
+    }
+    if (asks_to_end(signal.number)) sampler.lose_patience();
+  });
+  loop.run();
+  sampler.reap_helpers(0);
+  if (end.failure.empty()) return {end.refused ? kOwnFailure : 0};
+  // These kill it only while it waits for the helper to start.
+  if (asks_to_end(end.outcome.signal)) return end.outcome;
+  if (isatty(STDERR_FILENO) != 0) write_all(STDERR_FILENO, "\r\x1b[K");  // Its status line.
+  cli::say("the sampler " + end.failure +
+           (end.finished ? " after it had written the profile"
+                         : "; the program runs on, and the profile ends at its last checkpoint"));
+  return {kOwnFailure};
+}
+
+/// As after `./app & exec hpcsample --attach $!`.
+bool is_own_descendant_or_self(pid_t pid) {
+  for (auto status = read_status(pid); status; status = read_status(status->parent)) {
+    if (status->process == getpid()) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -70,23 +137,27 @@ std::vector<pid_t> seize_all(TracingPool& pool, const std::vector<pid_t>& ids,
   return seized;
 }
 
-Outcome attach_and_profile(const RunOptions& options) {
+Outcome attach_and_profile(const RunOptions& options, const SessionExtras& extras) {
   const Inheritance inheritance;
-  Inbox inbox;
-  const std::string program(base_name(read_executable(options.attach.front())));
-  Profiler profiler(options, program, inheritance, inbox);
-  if (!sit_out(inbox, options.delay)) return {};
-  profiler.start_clock();
-  const std::vector<pid_t> targets = seize_all(profiler.pool(), options.attach, cli::say);
-  if (std::all_of(targets.begin(), targets.end(),
-                  [&](pid_t pid) { return profiler.pool().has_let_go(pid); })) {
-    throw Error("profile " + printable(program), "it is left untraced",
-                "hpcsample stacks can still show where it is");
+  const auto sample = [&](const RunOptions& chosen, const std::function<void()>& on_written) {
+    sample_attached(chosen, extras, inheritance, on_written);
+    if (extras.epilogue) extras.epilogue({});
+  };
+  // Yama lets this process trace its descendants, but would not let a child of it.
+  if (std::any_of(options.attach.begin(), options.attach.end(), is_own_descendant_or_self)) {
+    sample(options, [] {});
+    return {};
   }
-  watch(options, profiler, inbox, targets);
-  profiler.finish();
-  profiler.await_repairs(std::nullopt);
-  return {};
+  // We are among the descendants of the shell that started us.
+  RunOptions without_us = options;
+  without_us.place = [&options, first = getpid()](const ProcessFacts& process) {
+    if (process.pid == first) return ProcessPlacement{.traced = false};
+    return options.place ? options.place(process) : ProcessPlacement{options.rank};
+  };
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  return supervise_attached(fork_sampler([&](SamplerChannels::Lower& channel) {
+    sample(without_us, [&] { channel.send(report::Finished{}); });
+  }));
 }
 
 }  // namespace hpcsample::tracer

@@ -8,7 +8,7 @@
 namespace hpcsample::tracer {
 
 /// Profiles `options.attach` until they end, the duration is over, or a signal says so.
-Outcome attach_and_profile(const RunOptions& options);
+Outcome attach_and_profile(const RunOptions& options, const SessionExtras& extras);
 
 /// Returns the processes that could be seized, and names the others through `notify`. Throws Error
 /// if all refuse. A thread's id stands for its process.

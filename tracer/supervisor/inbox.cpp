@@ -1,32 +1,74 @@
 #include "tracer/supervisor/inbox.hpp"
 
+#include <algorithm>
+
 #include "fnbounds/base/file.hpp"
 #include "tracer/arguments/messages.hpp"
-#include "tracer/engine/alarm.hpp"
-#include "tracer/supervisor/inheritance.hpp"
+#include "tracer/supervisor/signal_queue.hpp"
 
 namespace hpcsample::tracer {
 
-bool asks_to_end(const siginfo_t& info) {
-  const int signal = info.si_signo;
-  if (signal == SIGHUP) {
-    struct sigaction action {};
-    sigaction(SIGHUP, nullptr, &action);
-    return action.sa_handler != SIG_IGN;  // As under nohup.
-  }
-  return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT || signal == SIGXCPU;
+bool Inbox::Mail::asks_to_end() const {
+  const auto is_hurry = [](const Order& one) { return std::holds_alternative<order::Hurry>(one); };
+  return std::any_of(orders.begin(), orders.end(), is_hurry) ||
+         std::any_of(signals.begin(), signals.end(), tracer::asks_to_end);
 }
 
-std::vector<siginfo_t> Inbox::wait_until(Clock::time_point time) {
-  sigset_t awaited = Inheritance::held_signals();
-  sigdelset(&awaited, Alarm::signal());
-  timespec timeout = to_timespec(std::max(time - Clock::now(), Nanos::zero()));
-  std::vector<siginfo_t> signals;
-  for (siginfo_t info{}; sigtimedwait(&awaited, &info, &timeout) > 0; timeout = {}) {
-    signals.push_back(info);
-  }
+void Inbox::watch_signals() {
+  catch_signals({SIGINT, SIGTERM, SIGQUIT, SIGXCPU, SIGTSTP, SIGABRT}, [this](int signal) {
+    if (signal == SIGABRT) std::abort();
+    deliver(signal);
+  });
+}
+
+Inbox::Inbox(SamplerChannels::Lower& stand_in) : stand_in_(&stand_in) {
+  // SIGXCPU stays blocked: a soft limit is for the command, and the sampler can go on.
+  catch_signals({SIGINT, SIGTERM, SIGQUIT, SIGABRT},
+                [this](int signal) { stand_in_->send(report::Signalled{signal}); });
+  stand_in.listen(loop_, [this](const Order& order) {
+    mail_.orders.push_back(order);
+    loop_.stop();
+  });
+}
+
+Inbox::~Inbox() {
+  if (stand_in_ != nullptr) stand_in_->stop_listening();
   tell_notes();
-  return signals;
+}
+
+void Inbox::catch_signals(std::vector<int> signals, std::function<void(int)> handler) {
+  if (asks_to_end(SIGHUP)) signals.push_back(SIGHUP);
+  sigemptyset(&caught_);
+  for (const int signal : signals) sigaddset(&caught_, signal);
+  signals_.emplace(loop_, signals, std::move(handler));
+}
+
+void Inbox::deliver(int signal) {
+  mail_.signals.push_back(signal);
+  loop_.stop();
+}
+
+void Inbox::watch_input() {
+  input_ = std::make_unique<DescriptorWatch>(loop_, STDIN_FILENO);
+  await_input();
+}
+
+void Inbox::await_input() {
+  input_->when_readable([this] {
+    char byte = 0;
+    const ssize_t count = read(STDIN_FILENO, &byte, 1);
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) return deliver(SIGTERM);
+    await_input();
+  });
+}
+
+Inbox::Mail Inbox::wait_until(Clock::time_point time) {
+  // Only here, so that no thread inherits them unblocked.
+  pthread_sigmask(SIG_UNBLOCK, &caught_, nullptr);
+  loop_.run(time);
+  pthread_sigmask(SIG_BLOCK, &caught_, nullptr);
+  tell_notes();
+  return std::exchange(mail_, {});
 }
 
 void Inbox::tell_notes() {
@@ -50,9 +92,7 @@ void Inbox::post_note(const std::string& note) {
     const std::lock_guard lock(mutex_);
     notes_.push_back(note);
   }
-  wake();
+  loop_.stop();
 }
-
-void Inbox::wake() { pthread_kill(main_thread_, SIGCHLD); }
 
 }  // namespace hpcsample::tracer

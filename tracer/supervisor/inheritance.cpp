@@ -25,6 +25,7 @@ Inheritance::Inheritance() {
   action.sa_flags = SA_NOCLDSTOP;  // Otherwise every sample would send us a SIGCHLD.
   sigaction(SIGCHLD, &action, &child_action_);
 
+  getrlimit(RLIMIT_CORE, &core_);
   getrlimit(RLIMIT_NOFILE, &files_);
   const rlimit most{files_.rlim_max, files_.rlim_max};
   setrlimit(RLIMIT_NOFILE, &most);
@@ -54,6 +55,7 @@ void Inheritance::restore_mask() const { pthread_sigmask(SIG_SETMASK, &mask_, nu
 
 void Inheritance::restore() const {
   setrlimit(RLIMIT_NOFILE, &files_);
+  setrlimit(RLIMIT_CORE, &core_);
   sigaction(SIGCHLD, &child_action_, nullptr);
   sigaction(Alarm::signal(), &alarm_action_, nullptr);
   restore_mask();

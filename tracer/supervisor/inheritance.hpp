@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <vector>
@@ -20,6 +21,9 @@ class Inheritance {
   static void let_through(int signal);
   void restore_mask() const;
 
+  /// The process that started hpcsample.
+  [[nodiscard]] pid_t parent() const { return parent_; }
+
   /// For the command, between fork and exec.
   void restore() const;
   /// Closes our copies of the command's descriptors, standard error aside, so that a reader sees
@@ -31,6 +35,8 @@ class Inheritance {
   struct sigaction child_action_ {};
   struct sigaction alarm_action_ {};
   rlimit files_{};
+  rlimit core_{};
+  pid_t parent_ = getppid();
   std::vector<int> descriptors_;
 };
 

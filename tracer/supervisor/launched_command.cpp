@@ -1,10 +1,9 @@
 #include "tracer/supervisor/launched_command.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include "fnbounds/base/argv.hpp"
+#include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/arguments/messages.hpp"
 
@@ -13,6 +12,8 @@ namespace {
 
 constexpr int kCannotRun = 126;
 constexpr int kNoSuchProgram = 127;
+
+}  // namespace
 
 int explain_exec_failure(const std::string& name, int error) {
   const char* remedy = error == EACCES      ? "check that it is a file with execute permission"
@@ -25,48 +26,19 @@ int explain_exec_failure(const std::string& name, int error) {
   return error == ENOENT ? kNoSuchProgram : kCannotRun;
 }
 
-}  // namespace
-
-LaunchedCommand::LaunchedCommand(const std::vector<std::string>& words,
-                                 const Inheritance& inheritance)
-    : name_(words.front()) {
+pid_t fork_command(const std::vector<std::string>& words, const Inheritance& inheritance,
+                   CommandChannels::Lower& channel) {
   const std::vector<char*> argv = as_argv(words);
-  Pipe go = make_pipe();
-  Pipe exec_error = make_pipe(O_NONBLOCK);
-  pid_ = fork();
-  if (pid_ < 0) {
-    throw Error::from_errno("start " + printable(name_), errno,
-                            "check the limits on processes and memory (ulimit -a)");
-  }
-  if (pid_ == 0) {
-    go.writing.reset();
-    char byte = 0;
-    if (TEMP_FAILURE_RETRY(read(go.reading.get(), &byte, 1)) != 1) _exit(kCannotRun);
-    inheritance.restore();
+  const pid_t pid = fork();
+  if (pid < 0) throw Error::from_errno("start " + printable(words.front()), errno);
+  if (pid > 0) return pid;
+  channel.send(CommandWaiting{getpid()});
+  inheritance.restore();  // Already, so that Ctrl-C works while the sampler starts.
+  if (channel.receive()) {
     execvp(argv[0], argv.data());
-    const int error = errno;
-    write_all(exec_error.writing.get(), {reinterpret_cast<const char*>(&error), sizeof error});
-    _exit(kCannotRun);
+    channel.send(ExecFailed{errno});
   }
-  go_ = std::move(go.writing);
-  exec_error_ = std::move(exec_error.reading);
-}
-
-LaunchedCommand::~LaunchedCommand() {
-  if (!go_) return;
-  kill(pid_, SIGKILL);
-  waitpid(pid_, nullptr, 0);
-}
-
-void LaunchedCommand::start() {
-  write_all(go_.get(), "!");
-  go_.reset();
-}
-
-std::optional<Outcome> LaunchedCommand::failure_to_start() const {
-  int error = 0;
-  if (read(exec_error_.get(), &error, sizeof error) != sizeof error) return std::nullopt;
-  return Outcome{explain_exec_failure(name_, error)};
+  _exit(kCannotRun);
 }
 
 void exec_untraced(const std::vector<std::string>& command) {

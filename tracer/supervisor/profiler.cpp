@@ -1,5 +1,7 @@
 #include "tracer/supervisor/profiler.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "tracer/arguments/messages.hpp"
@@ -10,7 +12,7 @@ namespace hpcsample::tracer {
 namespace {
 
 constexpr std::chrono::milliseconds kRoutineInterval{200};
-/// Long enough for each lane to tick once.
+/// Long enough for each tracing thread to tick once.
 constexpr std::chrono::milliseconds kCatchUpTime{60};
 constexpr std::chrono::microseconds kFirstRepairCheck{100};
 constexpr Nanos kPatienceWithHelper = std::chrono::seconds(10);
@@ -26,19 +28,28 @@ std::vector<output::MetricSpec> timer_metrics(const TimerOptions& timers) {
   return metrics;
 }
 
+/// At the hard limit the kernel kills without warning.
+bool is_near_cpu_limit() {
+  constexpr double kReserveSeconds = 0.3;
+  rlimit limit{};
+  getrlimit(RLIMIT_CPU, &limit);
+  if (limit.rlim_max == RLIM_INFINITY) return false;
+  const double used = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  return used + kReserveSeconds > static_cast<double>(limit.rlim_max);
+}
+
 }  // namespace
 
 Profiler::Profiler(const RunOptions& options, const std::string& program,
-                   const Inheritance& inheritance, Inbox& inbox,
-                   std::function<void(pid_t, const Stop&)> on_stop)
+                   const Inheritance& inheritance, Inbox& inbox)
     : options_(options),
       inbox_(inbox),
-      run_{program, options.job_id, options.rank, timer_metrics(options.timers)} {
+      run_{program, options.job_id, options.rank, timer_metrics(options.timers),
+           inheritance.parent()} {
   const Notify notify = [&inbox](const std::string& note) { inbox.post_note(note); };
   Hooks hooks{
       .begin_process = [this](const auto& info) { return measurement_->begin_process(info); },
-      .notify = notify,
-      .on_stop = std::move(on_stop)};
+      .notify = notify};
   if (!options.counters.empty()) {
     counters_.emplace(options.counters, run_.metrics.size(), notify);
     for (output::MetricSpec& metric : counters_->metrics())
@@ -48,9 +59,11 @@ Profiler::Profiler(const RunOptions& options, const std::string& program,
     };
   }
   // Its notes are printed at once, since the main thread is not yet there to be told.
-  library_ = start_library(
-      options.capture, inheritance,
-      [this](const auto& module) { measurement_->add_module(module); }, cli::say);
+  const auto on_module = [this](const auto& module) { measurement_->add_module(module); };
+  // In a launch, Ctrl-C meanwhile ends the waiting command, and so the run.
+  library_ = options.command.empty()
+                 ? start_library(options.capture, inheritance, on_module, cli::say)
+                 : std::make_unique<ModuleLibrary>(options.capture, on_module, cli::say);
   measurement_.emplace(options.record, run_, notify);
   pool_.emplace(options, *library_, std::move(hooks));
 }
@@ -63,6 +76,10 @@ std::string Profiler::status() const {
 
 void Profiler::hurry(Clock::time_point now) {
   hurried_ = true;
+  checkpoint_soon(now);
+}
+
+void Profiler::checkpoint_soon(Clock::time_point now) {
   if (finished_ || checkpoint_due_) return;
   pool_->catch_up();
   checkpoint_due_ = now + kCatchUpTime;
@@ -71,6 +88,7 @@ void Profiler::hurry(Clock::time_point now) {
 Clock::time_point Profiler::attend(Clock::time_point now) {
   if (now >= next_routine_) {
     pool_->break_deadlocks();
+    if (is_near_cpu_limit() && !std::exchange(near_cpu_limit_, true)) checkpoint_soon(now);
     next_routine_ = now + kRoutineInterval;
   }
   if (checkpoint_due_ && now >= *checkpoint_due_) {
@@ -105,9 +123,9 @@ void Profiler::await_repairs(std::optional<Nanos> patience) {
           "  Ctrl-C leaves now, and the call may then return a short count or wait longer");
     }
     const Nanos pause = std::clamp<Nanos>(waited / 4, kFirstRepairCheck, kRoutineInterval);
-    const auto signals = inbox_.wait_until(Clock::now() + pause);
+    const Inbox::Mail mail = inbox_.wait_until(Clock::now() + pause);
     // One that came before the explanation was only impatience, or the same one sent twice.
-    if (explained && std::any_of(signals.begin(), signals.end(), asks_to_end)) return;
+    if (explained && mail.asks_to_end()) return;
   }
 }
 

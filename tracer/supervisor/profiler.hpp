@@ -11,12 +11,13 @@
 
 namespace hpcsample::tracer {
 
-/// The helper, the measurement directory, the counters and the lanes of one run, joined up.
+/// The helper, the measurement directory, the counters and the tracing threads of one run, joined
+/// up.
 class Profiler {
  public:
   /// Everything that can be refused is tried here, before the program starts. Throws Error.
   Profiler(const RunOptions& options, const std::string& program, const Inheritance& inheritance,
-           Inbox& inbox, std::function<void(pid_t process, const Stop&)> on_stop = {});
+           Inbox& inbox);
   ~Profiler();
 
   TracingPool& pool() { return *pool_; }
@@ -37,10 +38,12 @@ class Profiler {
   void await_repairs(std::optional<Nanos> patience);
 
  private:
+  void checkpoint_soon(Clock::time_point now);
+
   const RunOptions& options_;
   Inbox& inbox_;
   output::RunInfo run_;
-  // The library tells the measurement of modules, and the lanes and counters use both.
+  // The library tells the measurement of modules, and the tracing threads and counters use both.
   std::optional<output::Measurement> measurement_;
   std::unique_ptr<ModuleLibrary> library_;
   std::optional<Counters> counters_;
@@ -49,6 +52,7 @@ class Profiler {
   Clock::time_point next_routine_;
   std::optional<Clock::time_point> checkpoint_due_;
   bool hurried_ = false;
+  bool near_cpu_limit_ = false;
   bool finished_ = false;
 };
 

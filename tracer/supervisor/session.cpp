@@ -5,8 +5,9 @@
 
 namespace hpcsample::tracer {
 
-Outcome run_session(const RunOptions& options) {
-  return options.command.empty() ? attach_and_profile(options) : launch_and_profile(options);
+Outcome run_session(const RunOptions& options, const SessionExtras& extras) {
+  return options.command.empty() ? attach_and_profile(options, extras)
+                                 : launch_and_profile(options, extras);
 }
 
 }  // namespace hpcsample::tracer

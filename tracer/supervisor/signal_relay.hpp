@@ -1,46 +1,60 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <deque>
 #include <functional>
-#include <optional>
 
-#include "tracer/supervisor/witness.hpp"
+#include "tracer/supervisor/signal_queue.hpp"
 
 namespace hpcsample::tracer {
 
-/// Makes hpcsample stand in for its command: signals sent to hpcsample alone reach the command,
-/// and when the command stops for Ctrl-Z, hpcsample stops too, so that the shell takes over.
+bool is_terminal_stop(int signal);
+
+/// Signals sent to the stand-in alone, or to the command's parent alone, reach the command. One
+/// that both get went to the process group, and so to the command already. When the command stops
+/// for Ctrl-Z, the stand-in stops too, so that the shell takes over.
 class SignalRelay {
  public:
-  /// `is_stopped` says whether the command is in a job stop.
-  SignalRelay(Witness& witness, pid_t command, std::function<bool()> is_stopped)
-      : witness_(witness), command_(command), is_stopped_(std::move(is_stopped)) {}
+  enum class Receiver : std::uint8_t { kStandIn, kParent };
 
-  void receive(const siginfo_t& info, Clock::time_point now);
-  /// The command has stopped itself with a terminal's stop signal, as editors do.
-  void expect_stop(int signal, Clock::time_point now);
-  /// Call it after all signals up to `now` were received. Returns when to call it again.
-  std::optional<Clock::time_point> attend(Clock::time_point now);
+  /// `catch_up` passes on all that either receiver has taken so far.
+  SignalRelay(EventLoop& loop, EventLoop::Handler catch_up)
+      : timer_(loop), catch_up_(std::move(catch_up)) {}
+
+  /// Signals wait until there is a command. 0 once it has ended.
+  void set_command(pid_t pid);
+  /// 0 while there is none.
+  void set_parent(pid_t pid) { parent_ = pid; }
+
+  void receive(Receiver receiver, const ReceivedSignal& signal);
+
+  /// The command has entered a job stop, or with 0 has left it.
+  void on_job_stop(int signal);
+  [[nodiscard]] bool is_job_stopped() const { return job_stopped_; }
 
  private:
-  struct Arrival {
-    siginfo_t info;
-    Clock::time_point time;
-    Clock::time_point not_before;  ///< It was sent between then and `time`.
+  struct Arrivals {
+    std::deque<ReceivedSignal> undecided;
+    std::array<Clock::time_point, NSIG> latest{};
   };
 
-  bool reached_group(const Arrival& arrival);
-  void forward(const siginfo_t& info) const;
+  void expect_stop(int signal);
+  void schedule();
+  void decide();
+  /// Takes the other receiver's copy of `signal`, if it has one.
+  static bool also_reached(Arrivals& other, const ReceivedSignal& signal);
+  [[nodiscard]] bool parent_may_have_more() const;
+  void forward(const ReceivedSignal& signal) const;
   void stop_along();
 
-  Witness& witness_;
-  pid_t command_;
-  std::function<bool()> is_stopped_;
-  std::deque<Arrival> arrivals_;
-  std::vector<Witness::Testimony> testimonies_;
-  std::array<Clock::time_point, NSIG> last_witnessed_{};
-  Clock::time_point attended_;
+  Timer timer_;
+  EventLoop::Handler catch_up_;
+  pid_t command_ = 0;
+  pid_t parent_ = 0;
+  Arrivals own_;
+  Arrivals parents_;
+  bool job_stopped_ = false;
   int stop_signal_ = 0;
   Clock::time_point stop_expected_until_;
 };

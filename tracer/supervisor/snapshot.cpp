@@ -1,9 +1,9 @@
 #include "tracer/supervisor/snapshot.hpp"
 
 #include <algorithm>
-#include <condition_variable>
-#include <thread>
+#include <mutex>
 
+#include "tracer/events/event_loop.hpp"
 #include "tracer/supervisor/attach.hpp"
 #include "tracer/supervisor/library_start.hpp"
 
@@ -12,13 +12,23 @@ namespace {
 
 /// A thread that gets no CPU in this time is shown without a stack.
 constexpr std::chrono::seconds kPatienceWithThreads{10};
-/// A sleeper whose walk lacks a register is stopped for it a look or two later.
-constexpr std::chrono::milliseconds kTimeForSecondLooks{60};
+/// A sleeper whose walk lacks a register is stopped for it a poll or two later.
+constexpr std::chrono::milliseconds kTimeForSecondPolls{60};
 
-/// Where the lanes leave what they see, in place of a measurement directory.
+/// Where the tracing threads leave what they see, in place of a measurement directory.
 struct Collector {
+  /// Waits until `count`, which is one of the members below, is 0.
+  void await_none(const std::size_t& count, Nanos patience) {
+    const auto is_zero = [&] {
+      const std::lock_guard lock(mutex);
+      return count == 0;
+    };
+    const Clock::time_point limit = Clock::now() + patience;
+    while (!is_zero() && Clock::now() < limit) loop.run(limit);
+  }
+
+  EventLoop loop;  // Stopped at each change.
   std::mutex mutex;
-  std::condition_variable changed;
   Snapshot snapshot;
   std::size_t awaited = 0;
   std::size_t improvable = 0;
@@ -35,7 +45,7 @@ class FirstSample : public output::ThreadRecorder {
   ~FirstSample() override {
     const std::lock_guard lock(collector_.mutex);
     if (!seen_) --collector_.awaited;
-    collector_.changed.notify_one();
+    collector_.loop.stop();
   }
 
   void add(const output::Sample& sample) override {
@@ -47,7 +57,7 @@ class FirstSample : public output::ThreadRecorder {
     thread.path = sample.path;
     thread.waiting_in = sample.waiting_in;
     if (thread.path.end == WalkEnd::kMissingRegister) ++collector_.improvable;
-    collector_.changed.notify_one();
+    collector_.loop.stop();
   }
   void add_unsampled(std::span<const output::MetricValue> /*values*/) override {}
   void add_cost(Nanos /*held*/, Nanos /*covered*/, std::uint64_t /*looks*/) override {}
@@ -95,17 +105,12 @@ Snapshot take_snapshot(const std::vector<pid_t>& processes, const CaptureSetting
     const auto library = start_library(settings, inheritance, on_module, notify);
     TracingPool pool(options, *library, {begin_process, notify}, Scope::kSnapshot);
     seized = seize_all(pool, processes, notify);
-    {
-      std::unique_lock lock(collector.mutex);
-      collector.changed.wait_for(lock, kPatienceWithThreads,
-                                 [&] { return collector.awaited == 0; });
-      collector.changed.wait_for(lock, kTimeForSecondLooks,
-                                 [&] { return collector.improvable == 0; });
-    }
+    collector.await_none(collector.awaited, kPatienceWithThreads);
+    collector.await_none(collector.improvable, kTimeForSecondPolls);
     pool.leave({});
     const Clock::time_point limit = Clock::now() + kPatienceWithThreads;
     while (!pool.has_left() && Clock::now() < limit) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      collector.loop.run(Clock::now() + std::chrono::milliseconds(1));
     }
   }
   inheritance.restore_mask();

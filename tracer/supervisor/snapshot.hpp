@@ -19,7 +19,7 @@ struct Snapshot {
   std::vector<fnbounds::ModuleDescription> modules;
 };
 
-/// One look at every thread of `processes` (not their descendants), which go on undisturbed. A
+/// One sample of every thread of `processes` (not their descendants), which go on undisturbed. A
 /// process that refuses is named through `notify`; Error is thrown if all do.
 Snapshot take_snapshot(const std::vector<pid_t>& processes, const CaptureSettings& settings,
                        const Notify& notify);

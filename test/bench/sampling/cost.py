@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median, stdev
@@ -105,23 +106,43 @@ def lammps() -> None:
         print(f"{name:11} {median(ratios):+.1%} +- {error_of_median(ratios):.1%}")
 
 
-def watch(command: Sequence[str], name: str) -> Iterator[tuple[float, str]]:
-    """Ten times a second while the command runs, the time and one of its /proc files."""
+def our_processes(pid: int) -> list[int]:
+    """`pid` and those below it that are hpcsample's own, which the command is not."""
+    try:
+        if Path(f"/proc/{pid}/exe").readlink().name not in ("hpcsample", "hpcfnbounds"):
+            return []
+        children = [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children")
+                    for child in path.read_text().split()]
+    except OSError:
+        return []
+    return [pid, *(one for child in children for one in our_processes(child))]
+
+
+def watch(command: Sequence[str], name: str) -> Iterator[tuple[float, dict[int, str]]]:
+    """Ten times a second while the command runs, the time and a /proc file of each of ours."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            yield time.perf_counter(), Path(f"/proc/{process.pid}/{name}").read_text()
+            files = {}
+            for pid in our_processes(process.pid):
+                with suppress(OSError):
+                    files[pid] = Path(f"/proc/{pid}/{name}").read_text()
+            yield time.perf_counter(), files
             time.sleep(0.1)
 
 
 def memory() -> None:
-    """The tracer's peak resident memory for LAMMPS"""
+    """Peak memory of all our processes together, for LAMMPS"""
     for steps in (350, 3500):
         with scratch_folder() as scratch:
             command = [*OURS.prefix(DEFAULT_HERTZ, scratch / "data"), "-q",
                        *lammps_command(steps, scratch)]
-            peak = max(figure(r"VmHWM:\s+(\d+)", status)
-                       for _, status in watch(command, "status") if "VmHWM" in status)
-        print(f"{steps:5} steps: {peak / 1024:.1f} MB")
+            moments = [[text for text in files.values() if "Rss:" in text]
+                       for _, files in watch(command, "smaps_rollup")]
+        resident, shared_out = (
+            max(sum(figure(rf"\n{field}:\s+(\d+)", text) for text in texts) for texts in moments)
+            for field in ("Rss", "Pss"))
+        print(f"{steps:5} steps: {resident / 1024:.1f} MB resident,"
+              f" {shared_out / 1024:.1f} MB with shared pages split among their users")
 
 
 def sleepers() -> None:
@@ -129,9 +150,13 @@ def sleepers() -> None:
     with scratch_folder() as scratch:
         data = scratch / "data"
         command = [*OURS.prefix(DEFAULT_HERTZ, data), "-q", *target("sleepers", 1000, 2, 30000)]
-        # Fields 14 and 15 are its own user and system time, in hundredths of a second.
-        usage = [(now, sum(map(int, stat.rsplit(")", 1)[1].split()[11:13])) / 100)
-                 for now, stat in watch(command, "stat")]
+        usage = []
+        ticks: dict[int, int] = {}
+        for now, stats in watch(command, "stat"):
+            # Fields 14 and 15 are a process's own user and system time, in hundredths of a second.
+            ticks |= {pid: sum(map(int, stat.rsplit(")", 1)[1].split()[11:13]))
+                      for pid, stat in stats.items()}
+            usage.append((now, sum(ticks.values()) / 100))
         folded = output_of([HPCSAMPLE, "report", str(data), "--format", "folded"])
         log = next(data.glob("*.log")).read_text()
     for first, last in ((0, 2), (2, 10), (10, 30)):

@@ -26,6 +26,7 @@ class Attach : public TracerTest {
       tracer.signal(signal);
       const Result result = tracer.wait();
       ASSERT_EQ(result.exit_code, signal == SIGKILL ? -1 : 0) << result.err;
+      if (signal == SIGKILL) await_untraced(service.pid());  // The sampler follows in a moment.
       const char state = status_of(service.pid()).state;
       ASSERT_TRUE(state == 'S' || state == 'R' || state == 'D') << state << service.err();
     }
@@ -129,8 +130,9 @@ TEST_F(Attach, NamesAProcessThatDoesNotExist) {
 TEST_F(Attach, NamesTheTracerThatCameFirst) {
   Child first({hpcsample_path(), "-o", temp_ / "first", target_path("until_told")});
   const pid_t program = std::stoi(first.await_line("ready "));
+  const pid_t sampler = status_of(status_of(program).tracer).process;
   expect_refusal(run(attacher(program)),
-                 "process " + std::to_string(first.pid()) + " (hpcsample) is already");
+                 "process " + std::to_string(sampler) + " (hpcsample) is already");
 }
 
 TEST_F(Attach, NamesAnotherUser) {

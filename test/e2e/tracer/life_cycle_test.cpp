@@ -107,7 +107,7 @@ TEST_F(LifeCycle, TheProgramOutlivesHpcsample) {
   Child child(profiler(by_stops(5000)) + target("until_told"));
   const pid_t program = std::stoi(child.await_line("ready "));
   await_more_work(child, 0);
-  const std::vector<pid_t> children = tracer::list_children(child.pid());
+  const std::vector<pid_t> children = tracer::list_descendants(child.pid());
   child.signal(SIGKILL);
   child.wait();
   await_more_work(child, 0);
