@@ -129,7 +129,7 @@ void decode_entry(std::string_view key, EntryWords& words, Profile& profile) {
   } else if (key == "threads") {
     words.read(extras.tid, counts.threads);
   } else if (key == "cost") {
-    words.read(counts.looks, counts.held, counts.covered);
+    words.read(counts.polls, counts.held, counts.covered);
   } else if (key == "samples") {
     words.read(counts.frames, counts.scanned, counts.lost);
   } else if (key == "walks") {
@@ -178,7 +178,7 @@ std::string encode_extras(const Profile& profile, std::string_view waits) {
                extras.end_time, extras.complete ? 1 : 0);
   if (profile.rank) append_entry(out, "rank", *profile.rank);
   append_entry(out, "threads", extras.tid, counts.threads);
-  append_entry(out, "cost", counts.looks, counts.held.count(), counts.covered.count());
+  append_entry(out, "cost", counts.polls, counts.held.count(), counts.covered.count());
   append_entry(out, "samples", counts.frames, counts.scanned, counts.lost);
   for (std::size_t end = 0; end < kWalkEndNames.size(); ++end) {
     if (counts.samples_by_end[end] == 0) continue;

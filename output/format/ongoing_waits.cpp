@@ -29,7 +29,7 @@ OngoingWait decode_wait(std::string_view record) {
                    .node_id = in.u32(),
                    .seconds = in.f64(),
                    .real_time = in.f64(),
-                   .looks = in.u64()};
+                   .polls = in.u64()};
   wait.covered = std::chrono::nanoseconds(in.u64());
   wait.call = in.take(kCallSize);
   wait.call = wait.call.substr(0, wait.call.find('\0'));
@@ -84,7 +84,7 @@ std::string encode_ongoing_waits(std::span<const OngoingWait> waits, std::uint64
   for (const OngoingWait& wait : waits) {
     call.assign(wait.call).resize(kCallSize);
     out.u32(wait.thread).u32(wait.node_id).f64(wait.seconds).f64(wait.real_time);
-    out.u64(wait.looks).u64(wait.covered.count()).bytes(call);
+    out.u64(wait.polls).u64(wait.covered.count()).bytes(call);
   }
   return out.take();
 }
@@ -102,7 +102,7 @@ void add_ongoing_wait(const std::string& path, Profile& profile) try {
   const OngoingWait ongoing = decode_wait(*record);
   ProfileExtras& extras = *profile.extras;
   extras.end_time = std::max(extras.end_time, in.u64());
-  extras.statistics.looks = std::max(extras.statistics.looks, ongoing.looks);
+  extras.statistics.polls = std::max(extras.statistics.polls, ongoing.polls);
   extras.statistics.covered = std::max(extras.statistics.covered, ongoing.covered);
   extend_wait(ongoing, profile);
 } catch (const Error&) {

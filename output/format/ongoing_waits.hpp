@@ -19,7 +19,7 @@ struct OngoingWait {
   std::string_view call;
   double seconds = 0;    ///< In `call`, at that node.
   double real_time = 0;  ///< All of the node's.
-  std::uint64_t looks = 0;
+  std::uint64_t polls = 0;
   std::chrono::nanoseconds covered{};
 };
 

@@ -15,7 +15,7 @@ SamplingStatistics& SamplingStatistics::operator+=(const SamplingStatistics& oth
   scanned += other.scanned;
   lost += other.lost;
   frames += other.frames;
-  looks += other.looks;
+  polls += other.polls;
   threads += other.threads;
   // Times may come from any file, so their sums wrap rather than overflow.
   const auto add = [](std::chrono::nanoseconds& sum, std::chrono::nanoseconds more) {

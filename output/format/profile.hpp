@@ -89,7 +89,7 @@ struct SamplingStatistics {
   std::uint64_t scanned = 0;
   std::uint64_t lost = 0;
   std::uint64_t frames = 0;
-  std::uint64_t looks = 0;  ///< looks / covered is the achieved rate.
+  std::uint64_t polls = 0;  ///< polls / covered is the achieved rate.
   std::chrono::nanoseconds held{};
   std::chrono::nanoseconds covered{};
   std::uint64_t threads = 0;  ///< More than one where later threads took over a finished one's.

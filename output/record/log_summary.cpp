@@ -16,7 +16,7 @@ std::string log_summary(const SamplingStatistics& statistics,
       "SAMPLING: threads: {}, requested rate: {:.1f} Hz, achieved rate: {:.1f} Hz, "
       "time held: {:.3f}%\nMEMORY: flushes: {}\nSTACKS: whole: {}",
       statistics.threads, metrics.empty() ? 0 : metrics[0].requested_hertz,
-      per_second(static_cast<double>(statistics.looks)), 100 * per_second(held), flushes,
+      per_second(static_cast<double>(statistics.polls)), 100 * per_second(held), flushes,
       samples - partial);
   for (std::size_t end = raw(WalkEnd::kBase) + 1; end < kWalkEndNames.size(); ++end) {
     const std::uint64_t count = statistics.samples_by_end[end];

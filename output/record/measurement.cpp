@@ -41,7 +41,7 @@ void add_to_totals(ProcessImage& image, RunTotals& totals) {
     totals.lost += statistics.lost;
     totals.held += statistics.held;
     totals.covered += statistics.covered;
-    totals.looks += statistics.looks;
+    totals.polls += statistics.polls;
     for (std::size_t end = 0; end < kWalkEndNames.size(); ++end) {
       totals.samples_by_end[end] += statistics.samples_by_end[end];
     }

@@ -40,7 +40,7 @@ struct RunTotals {
   std::vector<double> metric_totals;
   std::chrono::nanoseconds held{};
   std::chrono::nanoseconds covered{};
-  std::uint64_t looks = 0;
+  std::uint64_t polls = 0;
   std::vector<FunctionShare> top_functions;  ///< The hottest five; filled by finish() alone.
   bool write_failed = false;  ///< The directory lacks some of what these totals count.
 };

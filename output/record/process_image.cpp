@@ -45,8 +45,8 @@ class ProfileRecorder final : public ThreadRecorder {
     profile_.add_unsampled(values);
   }
   void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
-                std::uint64_t looks) override {
-    profile_.add_cost(held, covered, looks);
+                std::uint64_t polls) override {
+    profile_.add_cost(held, covered, polls);
   }
   void add_lost(std::uint64_t samples) override { profile_.add_lost(samples); }
   void mark_multiplexed(std::size_t metric) override { profile_.mark_multiplexed(metric); }

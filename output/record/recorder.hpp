@@ -21,7 +21,7 @@ struct MetricValue {
 struct Sample {
   const CallPath& path;
   std::span<const MetricValue> values;
-  /// Set for a fresh look at the thread, which goes into the trace. Unset when only adding weight.
+  /// Set for a fresh stack of the thread, which goes into the trace. Unset when only adding weight.
   std::optional<std::chrono::system_clock::time_point> time;
   /// A new walk, to be counted in the statistics; false if `path` was recorded before.
   bool counted = true;
@@ -38,9 +38,9 @@ class ThreadRecorder {
   /// Time or events that no sample saw.
   virtual void add_unsampled(std::span<const MetricValue> values) = 0;
   /// What sampling cost: `held` is the time for which the thread was kept from running, `covered`
-  /// the part of its life that passed, and `looks` how often it was examined, since the last call.
+  /// the part of its life that passed, and `polls` how often it was examined, since the last call.
   virtual void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
-                        std::uint64_t looks) = 0;
+                        std::uint64_t polls) = 0;
   virtual void add_lost(std::uint64_t samples) = 0;
   virtual void mark_multiplexed(std::size_t metric) = 0;
   /// A second handle on the same thread, which then ends with the last of them.

@@ -139,12 +139,12 @@ void ThreadProfile::add_unsampled(std::span<const MetricValue> values) {
 }
 
 void ThreadProfile::add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
-                             std::uint64_t looks) {
+                             std::uint64_t polls) {
   Change change(*this);
   change.moves = held.count() > 0;
   tally_.statistics.held += std::max(held, {});
   tally_.wait.covered = tally_.statistics.covered += std::max(covered, {});
-  tally_.wait.looks = tally_.statistics.looks += looks;
+  tally_.wait.polls = tally_.statistics.polls += polls;
 }
 
 void ThreadProfile::add_lost(std::uint64_t samples) {

@@ -52,7 +52,7 @@ class ThreadProfile {
   void add(const Sample& sample);
   void add_unsampled(std::span<const MetricValue> values);
   void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
-                std::uint64_t looks);
+                std::uint64_t polls);
   void add_lost(std::uint64_t samples);
   void mark_multiplexed(std::size_t metric);
 

@@ -60,7 +60,7 @@ class FirstSample : public output::ThreadRecorder {
     collector_.loop.stop();
   }
   void add_unsampled(std::span<const output::MetricValue> /*values*/) override {}
-  void add_cost(Nanos /*held*/, Nanos /*covered*/, std::uint64_t /*looks*/) override {}
+  void add_cost(Nanos /*held*/, Nanos /*covered*/, std::uint64_t /*polls*/) override {}
   void add_lost(std::uint64_t /*samples*/) override {}
   void mark_multiplexed(std::size_t /*metric*/) override {}
   /// Only counters ask for a second handle, and a snapshot has none.

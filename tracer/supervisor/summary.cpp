@@ -21,7 +21,7 @@ std::string counted(std::uint64_t count, const char* one, const char* many) {
 }
 
 double achieved_rate(const output::RunTotals& totals) {
-  return ratio(static_cast<double>(totals.looks), in_seconds(totals.covered));
+  return ratio(static_cast<double>(totals.polls), in_seconds(totals.covered));
 }
 
 /// Rounded down, so that 100% means every one.

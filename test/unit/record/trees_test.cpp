@@ -127,16 +127,16 @@ TEST_F(Trees, ATraceMarksGapsButNotWaitsOrALoweredRate) {
   {
     const auto thread = begin_process()->begin_thread(kMainThread);
     const auto origin = std::chrono::system_clock::now();
-    const auto look = [&](std::uint64_t function, std::chrono::milliseconds at, double seconds,
+    const auto poll = [&](std::uint64_t function, std::chrono::milliseconds at, double seconds,
                           std::string_view call = {}) {
       const MetricValue value{0, seconds};
       thread->add({path_of({function}), {&value, 1}, origin + at, true, call});
     };
-    look(2, 20ms, 0.01);
-    look(1, 10ms, 0.01);  // Its walk was deferred.
-    look(3, 500ms, 0.01, "read");
-    look(4, 900ms, 0.01);
-    look(5, 1100ms, 0.2);
+    poll(2, 20ms, 0.01);
+    poll(1, 10ms, 0.01);  // Its walk was deferred.
+    poll(3, 500ms, 0.01, "read");
+    poll(4, 900ms, 0.01);
+    poll(5, 1100ms, 0.2);
     measurement_->finish();
   }
   EXPECT_EQ(trace_of(list_profiles(directory_).at(0)),
