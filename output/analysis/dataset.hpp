@@ -6,6 +6,7 @@
 
 #include "output/analysis/activity.hpp"
 #include "output/analysis/call_tree.hpp"
+#include "output/analysis/history.hpp"
 #include "output/analysis/name_table.hpp"
 #include "output/format/profile.hpp"
 
@@ -31,6 +32,7 @@ struct ProcessSummary {
   std::uint64_t start_time = 0;  ///< Nanoseconds since the epoch; both 0 if unknown.
   std::uint64_t end_time = 0;
   bool complete = true;
+  ProcessResources resources;
 };
 
 enum class ThreadKind : std::uint8_t {
@@ -51,6 +53,7 @@ struct ThreadSummary {
   ThreadKind kind = ThreadKind::kApplication;
   std::vector<ActivitySplit> splits;  ///< By metric.
   std::uint64_t samples = 0;
+  double without_cpu = 0;         ///< Seconds for which it was ready to run, and had no CPU.
   std::vector<TracePoint> trace;  ///< Ends with a gap.
 };
 
@@ -98,6 +101,9 @@ struct Dataset {
   SiteId smaller_paths = names.add_placeholder(kSmallerPaths);  ///< For views that merge some.
   CallTree lines;      ///< A node for each line of each call path.
   CallTree functions;  ///< The same with each function's lines merged.
+
+  TimelineSums timeline;
+  std::vector<UsedWindow> windows;  ///< By directory; empty without a time window.
 
   std::vector<ProcessSummary> processes;
   std::vector<ThreadSummary> threads;    ///< Those in the trees.

@@ -15,6 +15,7 @@ struct ProfileSelection {
   std::function<bool(std::uint32_t pid, const std::string& program)> process;
   /// Keeps only the paths that pass through a function whose name it accepts.
   std::function<bool(const std::string&)> focus;
+  WindowRequest window;
   bool all_threads = false;  ///< Also idle helper threads and the launcher.
   std::string description;
 };

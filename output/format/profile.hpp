@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fnbounds/base/call_path.hpp"
+#include "output/format/time_slices.hpp"
 
 namespace hpcsample::output {
 
@@ -114,6 +115,18 @@ struct ProfileExtras {
   friend bool operator==(const ProfileExtras&, const ProfileExtras&) = default;
 };
 
+/// When things happened, as the file has it. Only those who ask pay for read_history().
+struct StoredHistory {
+  std::vector<std::string> slices;  ///< One for each tree in the file.
+  std::string usage;                ///< Empty in hpcrun's files, and in our older ones.
+  /// By how much a wait at this node has gone on since the slices were written.
+  std::uint32_t ongoing_node_id = 0;
+  double ongoing_seconds = 0;
+  std::optional<TimeSpan> window;  ///< Set by narrow_to().
+
+  friend bool operator==(const StoredHistory&, const StoredHistory&) = default;
+};
+
 /// One `.hpcrun` file, the same in both versions. Every index in it is in range.
 struct Profile {
   FileVersion version = FileVersion::k4;
@@ -136,6 +149,7 @@ struct Profile {
   std::vector<ProfileNode> nodes;
   std::vector<NodeValue> values;  ///< A node's values are next to each other.
   std::vector<NodeWait> waits;
+  StoredHistory history;
 
   friend bool operator==(const Profile&, const Profile&) = default;
 };

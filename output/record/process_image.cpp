@@ -41,7 +41,7 @@ class ProfileRecorder final : public ThreadRecorder {
       : life_(std::move(life)), profile_(life_->profile()) {}
 
   void add(const Sample& sample) override { profile_.add(sample); }
-  void add_unsampled(std::span<const MetricValue> values) override {
+  void add_unsampled(std::span<const MetricValue> values, TimeSpan /*span*/) override {
     profile_.add_unsampled(values);
   }
   void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fnbounds/base/call_path.hpp"
+#include "output/format/resource.hpp"
 
 namespace hpcsample::output {
 
@@ -27,6 +28,11 @@ struct Sample {
   bool counted = true;
   /// The thread was blocked in this system call ("futex"). Points to static storage.
   std::string_view waiting_in = {};
+  TimeSpan span = {};     ///< When the values arose. Left empty, it is now.
+  bool faulting = false;  ///< The thread was in a page fault.
+  /// The thread was in the system call `file_call`, which points to static storage, on this file.
+  std::string_view file = {};
+  std::string_view file_call = {};
 };
 
 /// One thread's profile. Calls are thread-safe, never touch the disk, and allocate only for a new
@@ -36,11 +42,14 @@ class ThreadRecorder {
   virtual ~ThreadRecorder() = default;
   virtual void add(const Sample& sample) = 0;
   /// Time or events that no sample saw.
-  virtual void add_unsampled(std::span<const MetricValue> values) = 0;
+  virtual void add_unsampled(std::span<const MetricValue> values, TimeSpan span = {}) = 0;
   /// What sampling cost: `held` is the time for which the thread was kept from running, `covered`
   /// the part of its life that passed, and `polls` how often it was examined, since the last call.
   virtual void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
                         std::uint64_t polls) = 0;
+  /// What the scheduler has counted during `span`.
+  virtual void add_schedule(std::chrono::nanoseconds /*without_cpu*/, std::uint64_t /*switches*/,
+                            TimeSpan /*span*/) {}
   virtual void add_lost(std::uint64_t samples) = 0;
   virtual void mark_multiplexed(std::size_t metric) = 0;
   /// A second handle on the same thread, which then ends with the last of them.
@@ -59,6 +68,7 @@ class ProcessRecorder {
  public:
   virtual ~ProcessRecorder() = default;
   virtual std::unique_ptr<ThreadRecorder> begin_thread(const ThreadInfo& thread) = 0;
+  virtual void add_usage(const ProcessUsage& /*usage*/) {}
   virtual void log(const std::string& line) = 0;
 };
 

@@ -59,7 +59,8 @@ class FirstSample : public output::ThreadRecorder {
     if (thread.path.end == WalkEnd::kMissingRegister) ++collector_.improvable;
     collector_.loop.stop();
   }
-  void add_unsampled(std::span<const output::MetricValue> /*values*/) override {}
+  void add_unsampled(std::span<const output::MetricValue> /*values*/,
+                     output::TimeSpan /*span*/) override {}
   void add_cost(Nanos /*held*/, Nanos /*covered*/, std::uint64_t /*polls*/) override {}
   void add_lost(std::uint64_t /*samples*/) override {}
   void mark_multiplexed(std::size_t /*metric*/) override {}
