@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -37,6 +38,8 @@ std::string captured(const UniqueFd& file) {
       (setgroups(0, nullptr) != 0 || setgid(kNobody) != 0 || setuid(kNobody) != 0)) {
     _exit(121);
   }
+  // Where Yama is at 1, a test could not attach to it otherwise.
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   if (launch.before_exec) launch.before_exec();
   std::vector<char*> words;
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));

@@ -1,18 +1,19 @@
 """What does profiling cost?"""
 
 import math
-import os
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from statistics import median, stdev
+from statistics import mean, median, stdev
 from typing import Callable, Iterator, Sequence
 
-from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, ROOT, STOPS_ONLY,
-                       Profiler, figure, measure, output_of, peers, scratch_folder, target, under)
+from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, PLAIN, STOPS_ONLY, Profiler,
+                       figure, lammps_command, measure, output_of, peers, scratch_folder, target,
+                       under)
 
 # With main, its three callers and the loop itself, 35 frames.
 DEPTH = 30
@@ -32,55 +33,71 @@ def error_of_median(values: Sequence[float]) -> float:
     return 1.25 * stdev(values) / math.sqrt(len(values))
 
 
-def print_time_taken(hertz: int, warm_up: int, milliseconds: int, rounds: int) -> None:
+def print_time_taken(hertz: int, warm_up: int, milliseconds: int, rounds: int,
+                     kind: Sequence[str] = ()) -> None:
     rates: dict[str, list[float]] = {}
     ticks: dict[str, list[float]] = {}
 
     def lost(profiler: Profiler) -> float:
-        outcome = measure(profiler, target("gaps", milliseconds, DEPTH, warm_up), hertz, ONE_CPU)
+        program = target("gaps", milliseconds, DEPTH, warm_up, *kind)
+        outcome = measure(profiler, program, hertz, ONE_CPU)
         rates.setdefault(profiler.name, []).append(outcome.samples / (warm_up + milliseconds))
         # At higher rates a profiler's own interrupts pass for ticks.
-        tick = figure(r"tick (\S+)", outcome.text) if hertz == DEFAULT_HERTZ else 0
+        tick = figure(r"tick (\S+)", outcome.text) if hertz == DEFAULT_HERTZ and not kind else 0
         ticks.setdefault(profiler.name, []).append(tick)
         return figure(r"lost (\S+)", outcome.text) / milliseconds
 
-    able = [peer for peer in peers() if hertz <= DEFAULT_HERTZ or not peer.works_in_ticks]
+    able = [peer for peer in peers() if not peer.works_in_ticks]
     losses = in_turn([PLAIN, OURS, *able, STOPS_ONLY], rounds, lost)
     # A plain run loses its time to ticks, whose cost drifts by more than a profiler adds.
     if not all(map(all, ticks.values())):
         ticks = {name: [1.0] * rounds for name in ticks}
-    ticks |= {peer.name: ticks[PLAIN.name] for peer in able if peer.works_in_ticks}
     floor = median(loss / tick for loss, tick in zip(losses.pop(PLAIN.name), ticks[PLAIN.name]))
-    costs = {name: [1000 * (loss - floor * tick) / rate
-                    for loss, tick, rate in zip(losses[name], ticks[name], rates[name])]
-             for name in losses}
+    costs = {name: [1e6 * (loss - floor * tick) / hertz
+                    for loss, tick in zip(losses[name], ticks[name])] for name in losses}
     for name, cost in costs.items():
         ratio = f", {median(cost) / median(costs['perf']):.2f}x perf's" if "perf" in costs else ""
         print(f"{name:16} {1000 * median(rates[name]):5.0f} Hz"
               f" {median(cost):6.1f} +- {error_of_median(cost):4.1f} us{ratio}")
 
 
-def sample() -> None:
-    """Time taken from the target a sample, 35 frames, all on one CPU, after 6 s"""
-    print_time_taken(DEFAULT_HERTZ, 6000, 3000, 5)
+def computing() -> None:
+    """Time taken a period from a thread that computes: 200 Hz, 35 frames, all on one CPU"""
+    print_time_taken(DEFAULT_HERTZ, 500, 1500, 5)
 
 
-def sample_fast() -> None:
-    """The same at 2 kHz, after 0.6 s"""
-    print_time_taken(2000, 600, 400, 7)
+def computing_fast() -> None:
+    """The same at 1 kHz"""
+    print_time_taken(1000, 300, 500, 7)
 
 
-def sample_early() -> None:
-    """The same at the default rate in a run's first 2 s, with what is done once at the start"""
+def mixed() -> None:
+    """Time taken a period from a thread that also calls the kernel and sleeps: 200 Hz"""
+    print_time_taken(DEFAULT_HERTZ, 500, 1500, 5, ["mixed"])
+
+
+def mixed_fast() -> None:
+    """The same at 1 kHz"""
+    print_time_taken(1000, 300, 500, 7, ["mixed"])
+
+
+def early() -> None:
+    """Time taken a period in a run's first 2 s, with what is done once at the start: 200 Hz"""
     print_time_taken(DEFAULT_HERTZ, 0, 2000, 5)
 
 
-def lammps_command(steps: int, scratch: Path) -> list[str]:
-    script = scratch / "in.lj"
-    text = (ROOT / "test/bench/workloads/in.lj").read_text()
-    script.write_text(text.replace("run 350", f"run {steps}"))
-    os.environ.update(OMPI_MCA_ess_singleton_isolated="1", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self")
-    return ["lmp", "-in", str(script), "-log", "none"]
+def scaling() -> None:
+    """Time taken a period from each of several processes, one a CPU, under one hpcsample: 1 kHz"""
+    def lost(count: int, profiler: Profiler) -> float:
+        script = "".join(f'taskset -c {cpu} "$@" & ' for cpu in CPUS[:count]) + "wait"
+        text = measure(profiler, ["sh", "-c", script, "sh", *target("gaps", 500, DEPTH, 300)],
+                       1000).text
+        return 2 * mean(map(float, re.findall(r"lost (\S+)", text)))
+
+    for count in sorted({min(2 ** power, len(CPUS)) for power in range(10)}):
+        losses = in_turn([PLAIN, OURS], 5, partial(lost, count))
+        print(f"{count:3} busy: {median(losses[OURS.name]) - median(losses[PLAIN.name]):.1f}"
+              f" +- {error_of_median(losses[OURS.name]):.1f} us")
 
 
 def lammps() -> None:

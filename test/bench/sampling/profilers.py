@@ -9,12 +9,15 @@ import time
 from contextlib import contextmanager
 from ctypes.util import find_library
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("HPCSAMPLE_BUILD_DIR", ROOT / "build"))
 HPCSAMPLE = str(BUILD / "bin/hpcsample")
+# Another build of hpcsample, to be measured in the same run.
+BASELINE = os.environ.get("HPCSAMPLE_BASELINE")
 CPUS = sorted(os.sched_getaffinity(0))
 ONE_CPU = ["taskset", "-c", str(CPUS[0])]
 DEFAULT_HERTZ = 200
@@ -32,6 +35,15 @@ def scratch_folder() -> Iterator[Path]:
 
 def target(name: str, *arguments: object) -> list[str]:
     return [str(BUILD / "targets" / name), *map(str, arguments)]
+
+
+def lammps_command(steps: int, scratch: Path) -> list[str]:
+    script = scratch / "in.lj"
+    text = (ROOT / "test/bench/workloads/in.lj").read_text()
+    script.write_text(text.replace("run 350", f"run {steps}"))
+    os.environ.update(OMPI_MCA_ess_singleton_isolated="1", OMPI_MCA_pml="ob1",
+                      OMPI_MCA_btl="self,vader", OMPI_MCA_oob_tcp_if_include="lo")
+    return ["lmp", "-in", str(script), "-log", "none"]
 
 
 def figure(pattern: str, text: str) -> float:
@@ -57,9 +69,9 @@ class Profiler:
     works_in_ticks: bool = False
 
 
-def hpcsample_prefix(hertz: int, data: Path) -> list[str]:
+def hpcsample_prefix(hertz: int, data: Path, program: str = HPCSAMPLE) -> list[str]:
     rate = [] if hertz == DEFAULT_HERTZ else ["-e", f"CPUTIME@f{hertz}", "-e", f"REALTIME@f{hertz}"]
-    return [*AS_USER, HPCSAMPLE, "-o", str(data), *rate]
+    return [*AS_USER, program, "-o", str(data), *rate]
 
 
 PLAIN = Profiler("plain", lambda hertz, data: AS_USER, lambda text, data: 0)
@@ -72,13 +84,15 @@ STOPS_ONLY = Profiler(
 def peers() -> list[Profiler]:
     """Those that are installed."""
     found = []
+    if BASELINE:
+        found.append(Profiler("baseline", partial(hpcsample_prefix, program=BASELINE), OURS.count))
     if shutil.which("perf"):
         found.append(Profiler(
             "perf",
-            lambda hertz, data: ["perf", "record", "-N", "-B", "-e", "cpu-clock:u",
+            lambda hertz, data: [*AS_USER, "perf", "record", "-N", "-B", "-e", "cpu-clock:u",
                                  "-F", str(hertz), "--call-graph", "dwarf", "-o", str(data), "--"],
             lambda text, data: figure(r"SAMPLE events:\s+(\d+)", output_of(
-                ["perf", "report", "--stats", "-i", str(data)]))))
+                ["perf", "report", "-f", "--stats", "-i", str(data)]))))
     if library := find_library("profiler"):
         found.append(Profiler(
             "gperftools",

@@ -4,13 +4,16 @@ import math
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Iterator, Sequence
 
-from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, figure, measure, output_of,
-                       scratch_folder, target, under)
+from profilers import (CPUS, DEFAULT_HERTZ, HPCSAMPLE, ONE_CPU, OURS, ROOT, STOPS_ONLY, Profiler,
+                       figure, lammps_command, measure, output_of, scratch_folder, target, under)
 
 PLACES: dict[str, list[str]] = {"pinned": ONE_CPU, "beside an idle CPU": []}
+
+NO_SHORT_SLICES = ["env", "HPCSAMPLE_SHORT_SLICE=0"]
+PHASES = ("computing", "yielding", "asking", "long_calls", "faulting", "napping")
 
 
 @contextmanager
@@ -57,7 +60,45 @@ def bias_default() -> None:
 
 def bias_old_kernel() -> None:
     """Polling loops without short time slices, at 1 kHz"""
-    polling(1000, 2000, ["env", "HPCSAMPLE_SHORT_SLICE=0"])
+    polling(1000, 2000, NO_SHORT_SLICES)
+
+
+def print_phases(profiler: Profiler) -> None:
+    rounds = 500
+    program = target("mixed_phases", rounds, *(f"{phase}:1" for phase in PHASES))
+    print(f"{'':38}" + "".join(f"{phase:>11}" for phase in (*PHASES, "not sampled")))
+    for slices, setting in (("", []), (", no short slices", NO_SHORT_SLICES)):
+        for place, before in (PLACES | {"all CPUs busy": []}).items():
+            with other_cpus_busy() if place == "all CPUs busy" else nullcontext():
+                outcome = measure(profiler, program, 1000, [*setting, *before], "CPUTIME")
+            truths = [figure(rf"{phase}: cpu (\S+)", outcome.text) for phase in PHASES]
+            seen = [under(outcome.folded, phase) for phase in PHASES]
+            errors = [one / sum(seen) - truth / sum(truths) for one, truth in zip(seen, truths)]
+            print(f"{place + slices:38}" + "".join(f"{100 * error:+11.1f}" for error in errors) +
+                  f"{under(outcome.folded, '<not sampled>') / under(outcome.folded):11.1%}")
+    print(f"Chance alone gives about {100 * math.sqrt(5 / 36 / (6 * rounds)):.1f} points.")
+
+
+def phases() -> None:
+    """Points by which six phases of 1 ms are off, at 1 kHz"""
+    print_phases(OURS)
+
+
+def phases_by_stops() -> None:
+    """The same where perf events are forbidden"""
+    print_phases(STOPS_ONLY)
+
+
+def not_sampled() -> None:
+    """The share of real programs' time that no stack claims"""
+    with scratch_folder() as scratch:
+        output_of(["gfortran", "-O2", "-fopenmp", "-o", str(scratch / "omp"),
+                   str(ROOT / "test/bench/workloads/omp.f90")])
+        ranks = ["mpiexec.openmpi", "-n", "2", "--oversubscribe", *lammps_command(1000, scratch)]
+        for name, program in (("LAMMPS on two ranks", ranks), ("omp.f90", [str(scratch / "omp")])):
+            for metric in ("CPUTIME", "REALTIME"):
+                folded = measure(OURS, program, metric=metric).folded
+                print(f"{name}, {metric}: {under(folded, '<not sampled>') / under(folded):.2%}")
 
 
 def rhythm() -> None:

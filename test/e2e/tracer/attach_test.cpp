@@ -9,6 +9,8 @@
 namespace hpcsample::test {
 namespace {
 
+bool yama_restricts() { return read_file("/proc/sys/kernel/yama/ptrace_scope") == "1\n"; }
+
 class Attach : public TracerTest {
  protected:
   /// Attaches again and again, and ends each at a random moment with one of `signals`.
@@ -65,6 +67,7 @@ TEST_F(Attach, EndsWithItsTargetAndTakesDescendantsBornMeanwhile) {
 }
 
 TEST_F(Attach, TakesRunningDescendantsForTheDuration) {
+  if (yama_restricts() && geteuid() != 0) GTEST_SKIP() << "Yama keeps the shell's child from us";
   Child shell({"sh", "-c", "\"$0\"; exit", target_path("until_told")});
   const pid_t worker = std::stoi(shell.await_line("ready "));
   shell.await_line("worked 500 ms");
@@ -146,6 +149,14 @@ TEST_F(Attach, NamesAProcessThatIsNotDumpable) {
   Child secretive({temp_.copy(target_path("not_dumpable"))}, {.as_user = true});
   secretive.await_line("ready");
   expect_refusal(attach_as_user(secretive.pid()), "not dumpable");
+}
+
+TEST_F(Attach, NamesYama) {
+  if (!yama_restricts()) GTEST_SKIP() << "kernel.yama.ptrace_scope is not 1";
+  Child waiter({temp_.copy(target_path("long_wait")), "1000000"},
+               {.as_user = true, .before_exec = [] { prctl(PR_SET_PTRACER, 0); }});
+  waiter.await_line("ready");
+  expect_refusal(attach_as_user(waiter.pid()), "ptrace_scope is 1");
 }
 
 TEST_F(Attach, NamesASeccompFilter) {
