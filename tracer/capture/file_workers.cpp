@@ -7,6 +7,7 @@
 #include <csignal>
 #include <system_error>
 
+#include <utility>
 #include "fnbounds/base/error.hpp"
 
 namespace hpcsample::tracer {

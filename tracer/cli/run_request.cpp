@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/cli/run_manual.hpp"

@@ -3,6 +3,9 @@
 #include <string_view>
 #include <vector>
 
+#include "fnbounds/base/call_path.hpp"
+#include "fnbounds/base/error.hpp"
+#include "fnbounds/module_description.hpp"
 #include "tracer/options/options.hpp"
 
 namespace hpcsample::tracer {

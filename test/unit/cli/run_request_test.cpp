@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "fnbounds/base/error.hpp"
 #include "test/support/scoped_variable.hpp"
 
 namespace hpcsample::cli {

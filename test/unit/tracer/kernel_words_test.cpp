@@ -4,6 +4,7 @@
 #include "tracer/arch/syscalls.hpp"
 #include "tracer/proc/cpus.hpp"
 #include "tracer/proc/procfs.hpp"
+#include "tracer/proc/thread_probe.hpp"
 #include "tracer/ptrace/stop.hpp"
 
 namespace hpcsample::tracer {
