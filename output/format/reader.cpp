@@ -1,10 +1,6 @@
 #include "output/format/reader.hpp"
 
-#include <dirent.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <memory>
 
 #include "output/format/extras.hpp"
 #include "output/format/input_file.hpp"
@@ -47,34 +43,12 @@ std::uint32_t add_placeholder(Profile& profile, NodeKind kind) {
   return index;
 }
 
-namespace {
-
-std::vector<std::string> list_files(const std::string& directory, std::string_view suffix) {
-  const auto close = [](DIR* stream) { ::closedir(stream); };
-  const std::unique_ptr<DIR, decltype(close)> stream(::opendir(directory.c_str()), close);
-  if (!stream) {
-    const int code = errno;
-    throw unreadable(directory, errno_text(code), code);
-  }
-  const std::string prefix = directory.ends_with('/') ? directory : directory + '/';
-  std::vector<std::string> paths;
-  while (const dirent* entry = ::readdir(stream.get())) {
-    if (std::string_view(entry->d_name).ends_with(suffix)) paths.push_back(prefix + entry->d_name);
-  }
-  std::sort(paths.begin(), paths.end());
-  // A running job replaces files meanwhile, and some file systems then list them twice.
-  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
-  return paths;
-}
-
-}  // namespace
-
 std::vector<std::string> list_profiles(const std::string& directory) {
-  return list_files(directory, ".hpcrun");
+  return list_stored_files(directory, ".hpcrun");
 }
 
 std::vector<std::string> list_unfinished_marks(const std::string& directory) try {
-  return list_files(directory + '/' + layout::kOwnFolder, layout::kUnfinishedSuffix);
+  return list_stored_files(directory + '/' + layout::kOwnFolder, layout::kUnfinishedSuffix);
 } catch (const Error&) {
   return {};  // hpcrun's directories have no such folder.
 }

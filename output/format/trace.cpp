@@ -1,6 +1,7 @@
 #include "output/format/trace.hpp"
 
 #include <cerrno>
+#include <optional>
 
 #include "output/format/bytes.hpp"
 #include "output/format/input_file.hpp"
@@ -29,8 +30,14 @@ std::size_t read_trace_header(InputFile& file, const std::string& path) {
 bool read_trace(const std::string& profile_path, const Profile& profile,
                 const std::function<void(const TraceRecord&)>& visit) {
   const std::string path = profile_path.substr(0, profile_path.rfind('.')) + ".hpctrace";
-  if (::access(path.c_str(), F_OK) != 0 && errno == ENOENT) return false;
-  InputFile file(path);
+  std::optional<InputFile> opened;
+  try {
+    opened.emplace(path);
+  } catch (const Error& error) {
+    if (error.code() == ENOENT) return false;
+    throw;
+  }
+  InputFile& file = *opened;
   const std::size_t record_size = read_trace_header(file, path);
   const NodeIndex index(profile.nodes);
   const std::uint64_t tick = layout::nanoseconds_per_tick(profile.version);

@@ -118,8 +118,12 @@ void ModuleNamer::load_dwarf(ModuleFiles& files) {
   }
   if (const auto* debug = files.debug_file()) open(debug->elf, debug->path);
   if (!dwarf_ && !live_ && !entry_.saved_as.empty()) {
-    dwarf_ = fnbounds::DebugInfo::open(directory_ + "/" + entry_.saved_as + kDwarfSuffix,
-                                       options_.debuginfod);
+    try {
+      InputFile saved(directory_ + "/" + entry_.saved_as + kDwarfSuffix);
+      dwarf_ = fnbounds::DebugInfo::open(saved.system_path(), options_.debuginfod);
+    } catch (const Error& error) {
+      if (error.code() != ENOENT && notify_) notify_(error.what());
+    }
   }
   if (dwarf_ || !options_.debuginfod) return;
   files.download_debug_file();

@@ -20,15 +20,14 @@ constexpr int kProbeAttempts = 5;
 
 std::string unique_staging_name() {
   std::random_device random;
-  return std::string(layout::kOwnFolder) + "/staging-" +
-         std::to_string(std::uint64_t{random()} << 32 | random());
+  return ".staging-" + std::to_string(std::uint64_t{random()} << 32 | random());
 }
 
 }  // namespace
 
 Directory::Directory(std::string path, const std::string& job_id, std::optional<pid_t> launcher,
                      const Notify& notify)
-    : path_(std::move(path)), staged_(unique_staging_name()) {
+    : path_(std::move(path)), staging_name_(unique_staging_name()) {
   for (int attempt = 1;; ++attempt) {
     try {
       open_and_probe();
@@ -134,13 +133,13 @@ UniqueFd Directory::open(const std::string& name) const {
   return file;
 }
 
-void Directory::stage(const std::function<bool(int fd)>& write) {
+void Directory::stage_in(const std::string& folder, const std::function<bool(int fd)>& write) {
+  staged_ = folder + "/" + staging_name_;
   const auto open_staged = [&] {
     return UniqueFd(::openat(fd(), staged_.c_str(), kCreateFlags | O_TRUNC, 0644));
   };
   UniqueFd file = open_staged();
-  if (!file && errno == ENOENT &&
-      (::mkdirat(fd(), layout::kOwnFolder, 0777) == 0 || errno == EEXIST)) {
+  if (!file && errno == ENOENT && (::mkdirat(fd(), folder.c_str(), 0777) == 0 || errno == EEXIST)) {
     file = open_staged();
   }
   const bool written = file && write(file.get());
@@ -168,8 +167,7 @@ void Directory::remove(const std::string& name) const { ::unlinkat(fd(), name.c_
 
 void Directory::provide(const std::string& name, std::string_view content) {
   if (::faccessat(fd(), name.c_str(), F_OK, 0) == 0) return;
-  ::mkdirat(fd(), name.substr(0, name.rfind('/')).c_str(), 0777);
-  stage([&](int file) { return write_all(file, content); });
+  stage_in(folder_of(name), [&](int file) { return write_all(file, content); });
   publish_over(name, Replacement::kCareful);
 }
 

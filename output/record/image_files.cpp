@@ -17,7 +17,7 @@ constexpr std::uint32_t kLastGeneration = 11;
 
 }  // namespace
 
-ImageFiles::ImageFiles(Directory& directory, std::string_view program, std::uint32_t host_id,
+ImageFiles::ImageFiles(FileStore& directory, std::string_view program, std::uint32_t host_id,
                        pid_t pid, int rank)
     : directory_(directory),
       program_(file_name_part(program)),
@@ -74,12 +74,12 @@ void ImageFiles::write_profile(std::uint32_t thread, Replacement how,
                                const std::function<bool(int)>& write) {
   const File profile{Kind::kProfile, thread};
   if (names_.contains(profile)) {
-    directory_.stage(write);
+    directory_.stage_in(".", write);
     directory_.publish_over(names_[profile], how);
     return;
   }
   create(profile, [&](const std::string& name) {
-    directory_.stage(write);  // Anew for each name, since the content tells the generation.
+    directory_.stage_in(".", write);  // Anew for each name, since the content tells the generation.
     return directory_.publish_new(name);
   });
 }
@@ -93,7 +93,8 @@ void ImageFiles::append_trace(std::uint32_t thread, std::string_view records) {
   const File trace{Kind::kTrace, thread};
   if (!names_.contains(trace)) {
     const std::string header = trace_header();
-    directory_.stage([&](int fd) { return write_all(fd, header) && write_all(fd, records); });
+    directory_.stage_in(".",
+                        [&](int fd) { return write_all(fd, header) && write_all(fd, records); });
     create(trace, [&](const std::string& name) { return directory_.publish_new(name); });
     trace_sizes_[thread] = header.size();
   } else if (!records.empty()) {

@@ -12,14 +12,14 @@ namespace hpcsample::output {
 /// generation, which the log claims, and they never take the place of another's. Throws Error.
 class ImageFiles {
  public:
-  ImageFiles(Directory& directory, std::string_view program, std::uint32_t host_id, pid_t pid,
+  ImageFiles(FileStore& directory, std::string_view program, std::uint32_t host_id, pid_t pid,
              int rank);
 
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
   [[nodiscard]] bool has_log() const { return names_.contains({Kind::kLog, 0}); }
 
   void append_log(std::string_view text);
-  /// Creates or replaces it in one step. `write` is as for Directory::stage().
+  /// Creates or replaces it in one step. `write` is as for FileStore::stage_in().
   void write_profile(std::uint32_t thread, Replacement how,
                      const std::function<bool(int fd)>& write);
   /// Empty if there is none.
@@ -37,7 +37,7 @@ class ImageFiles {
   void next_generation();
   void move_files();
 
-  Directory& directory_;
+  FileStore& directory_;
   const std::string program_;
   std::uint32_t host_id_;
   const pid_t pid_;

@@ -19,7 +19,7 @@ namespace hpcsample::output {
 /// What all the writers of one run use.
 struct WriterContext {
   RunState& run;
-  Directory& directory;
+  FileStore& directory;
   const ModuleTable& modules;
   NameSaver& names;
   HotFunctions& hot_functions;

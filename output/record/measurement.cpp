@@ -129,7 +129,7 @@ void Measurement::State::run_writer() {
       if (totals().samples == 0) sampling_since = now;
     });
     return now + std::chrono::duration_cast<SteadyClock::duration>(
-                     checkpoint_interval(now - sampling_since, spread));
+                     checkpoint_interval(now - sampling_since, spread, run->settings.job_ranks));
   };
   auto due = next_checkpoint();
   for (auto not_before = SteadyClock::now() + kBatchTime;;) {

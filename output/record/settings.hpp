@@ -25,7 +25,9 @@ struct RecordSettings {
   bool retain_recursion = false;
   bool merge_threads = true;
   bool log_to_stderr = false;
+  bool pack = false;  ///< Into the host's pack, in place of a file for each thread.
   std::uint64_t memory_limit = std::uint64_t{1} << 30;
+  int job_ranks = 1;  ///< How many samplers may share the directory.
 };
 
 }  // namespace hpcsample::output

@@ -10,7 +10,7 @@
 
 namespace hpcsample::output {
 
-UnfinishedMark::UnfinishedMark(Directory& directory, Profile header, const RunInfo& run)
+UnfinishedMark::UnfinishedMark(FileStore& directory, Profile header, const RunInfo& run)
     : directory_(directory) {
   ProfileExtras& extras = *header.extras;
   extras.start_time = extras.end_time = epoch_nanoseconds();

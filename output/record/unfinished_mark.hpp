@@ -14,12 +14,12 @@ namespace hpcsample::output {
 class UnfinishedMark {
  public:
   /// Throws Error.
-  UnfinishedMark(Directory& directory, Profile header, const RunInfo& run);
+  UnfinishedMark(FileStore& directory, Profile header, const RunInfo& run);
 
   void remove() const { directory_.remove(name_); }
 
  private:
-  Directory& directory_;
+  FileStore& directory_;
   std::string name_;
 };
 

@@ -31,6 +31,7 @@ tracer::Outcome launch_rank(RunRequest& request, const mpi::Environment& environ
     options.quiet = true;
   }
   options.rank = rank;
+  options.record.job_ranks = environment.world_size().value_or(1);
   mpi::Placement placement({.own_rank = rank}, say);
   options.place = std::ref(placement);
   return tracer::run_session(options);
