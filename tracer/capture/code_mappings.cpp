@@ -63,7 +63,7 @@ CodeLookup CodeMappings::find(pid_t task, std::uint64_t address, Confidence conf
   const KnownModule* module = known->module;
   if (module == nullptr) return {known};
   if (module->stage == KnownModule::Stage::kNotElf) {
-    return {remember(task, known->mapping, known->seen_at, true)};
+    return {remember(task, known->mapping, known->seen_at, known.get())};
   }
   if (known->found_too_late) return {remember(task, known->mapping, Clock::now())};
   if (known->permanent || !known->file) return {known};
@@ -157,13 +157,21 @@ CodeLookup CodeMappings::search_listing(pid_t task, std::uint64_t address, Confi
 }
 
 SharedMapping CodeMappings::remember(pid_t task, const Mapping& mapping, Clock::time_point seen_at,
-                                     bool is_generated) {
-  auto mapped = std::make_shared<MappedModule>(mapping, seen_at, is_permanent(task, mapping));
+                                     const MappedModule* refuted) {
   const Extent& extent = mapping.extent;
+  const bool has_no_file =
+      mapping.path != "[vdso]" && (refuted != nullptr || is_anonymous(mapping));
+  std::optional<Mapping> neighbour;
+  if (has_no_file && (refuted == nullptr || !refuted->neighbour)) {
+    neighbour = file_around(*list_, task, extent, program(task));
+  }
+  auto mapped = std::make_shared<MappedModule>(
+      mapping, seen_at, is_permanent(task, neighbour ? *neighbour : mapping));
+  mapped->neighbour = std::move(neighbour);
   if (mapping.path == "[vdso]") {
     mapped->module =
         &registry_->vdso([&] { return memory_->copy(task, extent.start, extent.size()); });
-  } else if (is_generated || is_anonymous(mapping)) {
+  } else if (has_no_file && !mapped->neighbour) {
     mapped->module = &generated_code(task);
   } else {
     registry_->identify(mapped, {memory_, list_, process_, task});
@@ -177,11 +185,15 @@ SharedMapping CodeMappings::remember(pid_t task, const Mapping& mapping, Clock::
   return by_end_[extent.end] = std::move(mapped);
 }
 
-bool CodeMappings::is_permanent(pid_t task, const Mapping& mapping) {
+std::string CodeMappings::program(pid_t task) {
   const std::lock_guard lock(mutex_);
   if (!program_) strip_deleted(program_.emplace(read_link(proc_path(task, "exe")).value_or("")));
+  return *program_;
+}
+
+bool CodeMappings::is_permanent(pid_t task, const Mapping& mapping) {
   return !mapping.path.empty() &&
-         (mapping.path == *program_ || mapping.path == "[vdso]" || is_c_library(mapping.path));
+         (mapping.path == program(task) || mapping.path == "[vdso]" || is_c_library(mapping.path));
 }
 
 KnownModule& CodeMappings::generated_code(pid_t task) {

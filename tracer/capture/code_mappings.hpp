@@ -48,8 +48,10 @@ class CodeMappings : public std::enable_shared_from_this<CodeMappings> {
   SharedMapping known_at(std::uint64_t address);
   CodeLookup discover(pid_t task, std::uint64_t address, Confidence confidence);
   CodeLookup search_listing(pid_t task, std::uint64_t address, Confidence confidence);
+  /// `refuted` is what was remembered before, if a worker has found that to be no ELF file's code.
   SharedMapping remember(pid_t task, const Mapping& mapping, Clock::time_point seen_at,
-                         bool is_generated = false);
+                         const MappedModule* refuted = nullptr);
+  std::string program(pid_t task);
   bool is_permanent(pid_t task, const Mapping& mapping);
   KnownModule& generated_code(pid_t task);
   void note_unmapped(const SharedMapping& mapped);

@@ -117,7 +117,8 @@ class FrozenWalk::Copier {
     }
     Code& code = walk_.code_[secured->second];
     const Extent& extent = code.mapped->mapping.extent;
-    const std::uint64_t page = CodePages::page_of(address - extent.start + extent.offset);
+    const std::uint64_t page =
+        CodePages::page_of(address - extent.start + code.mapped->file_offset());
     if (code.pages.size() < kMaxPagesAhead &&
         std::find(code.pages.begin(), code.pages.end(), page) == code.pages.end()) {
       code.pages.push_back(page);
@@ -195,7 +196,8 @@ unwind::CodeRegion FrozenWalk::find_unlisted(std::uint64_t address) {
   }
   if (!found.code) return {};
   const Extent& extent = found.code->mapping.extent;
-  code_.push_back({found.code, {CodePages::page_of(address - extent.start + extent.offset)}});
+  code_.push_back(
+      {found.code, {CodePages::page_of(address - extent.start + found.code->file_offset())}});
   return region_of(code_.back());
 }
 

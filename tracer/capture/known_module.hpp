@@ -3,11 +3,13 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 
 #include "fnbounds/module_description.hpp"
 #include "tracer/capture/code_pages.hpp"
 #include "tracer/capture/held_file.hpp"
+#include "tracer/capture/moved_text.hpp"
 #include "unwind/module.hpp"
 
 namespace hpcsample::tracer {
@@ -44,11 +46,21 @@ struct MappedModule {
   std::atomic<KnownModule*> module = nullptr;
   std::shared_ptr<HeldFile> file;
   bool found_too_late = false;  ///< The file may have been another when the mapping was seen.
+  /// Set if this is no mapping of an ELF file, but lies where that file's code may have been.
+  std::optional<Mapping> neighbour;
+  std::optional<MovedText> moved;  ///< Set, before `module`, if it proves to hold that code.
 
   std::atomic<bool> wanted = false;  ///< A walk has got here.
   std::atomic<int> readings_due = 0;
   std::mutex mutex;
   std::set<std::uint64_t> wanted_pages;  ///< Under `mutex`, until a worker takes them.
+
+  /// The mapping by which the file is found.
+  [[nodiscard]] const Mapping& of_file() const { return neighbour ? *neighbour : mapping; }
+  /// Where in the file its first byte is.
+  [[nodiscard]] std::uint64_t file_offset() const {
+    return module != nullptr && moved ? moved->file_offset : mapping.extent.offset;
+  }
 
   /// Whether a walk will get further here once the workers have done what they were asked to.
   [[nodiscard]] bool is_awaited() const {

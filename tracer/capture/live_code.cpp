@@ -68,7 +68,7 @@ unwind::CodeRegion LiveCode::find(RuntimeAddr address, Confidence confidence) {
   if (seen_count_ < seen_.size()) {
     const KnownModule* module = found.code->module;
     sources_[seen_count_] = {module != nullptr ? &module->pages : nullptr,
-                             found.code->mapping.extent.offset};
+                             found.code->file_offset()};
     seen_[seen_count_++] = region;
   }
   return region;

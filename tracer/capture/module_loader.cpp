@@ -9,18 +9,6 @@
 namespace hpcsample::tracer {
 namespace {
 
-std::vector<fnbounds::Segment> loaded_segments(std::string_view first_page) {
-  const auto header = fnbounds::load<Elf64_Ehdr>(first_page).value_or(Elf64_Ehdr{});
-  std::vector<fnbounds::Segment> segments;
-  for (std::uint64_t i = 0; i < header.e_phnum; ++i) {
-    const auto entry =
-        fnbounds::load<Elf64_Phdr>(first_page, header.e_phoff + i * sizeof(Elf64_Phdr));
-    if (!entry || entry->p_type != PT_LOAD) continue;
-    segments.push_back({entry->p_vaddr, entry->p_offset, entry->p_filesz, entry->p_flags});
-  }
-  return segments;
-}
-
 void adopt(KnownModule& module, fnbounds::Analysis analysis, unwind::Module::ReadFile read) {
   module.segments = analysis.segments;
   module.description.build_id = analysis.build_id;
@@ -57,7 +45,12 @@ bool may_have_changed_since(const MappedModule& mapped, Nanos changed, bool stil
 }  // namespace
 
 void ModuleRegistry::locate(MappedModule& mapped, const MappingOwner& owner) {
-  const Mapping& mapping = mapped.mapping;
+  const Mapping& mapping = mapped.of_file();
+  if (mapped.neighbour) mapped.moved = find_moved_text(owner, mapped.mapping.extent, mapping);
+  if (mapped.neighbour && !mapped.moved) {
+    mapped.module = &not_elf_;
+    return;
+  }
   KnownFile known = known_file(mapping);
   std::shared_ptr<HeldFile> held = known.held.lock();
   const auto is_held_file = [&] {
@@ -151,7 +144,7 @@ KnownModule::Stage ModuleRegistry::load_file(const MappedModule& mapped,
     return KnownModule::Stage::kUnavailable;
   };
   file = closed_by_worker(std::make_unique<const UniqueFd>(mapped.file->open()), *workers_,
-                          mapped.mapping.extent.device);
+                          mapped.of_file().extent.device);
   const std::string header = read_at(file->get(), 0, 4096);
   if (!*file || !mapped.file->is_unchanged(file->get())) return changed();
   if (!header.starts_with(ELFMAG)) return KnownModule::Stage::kNotElf;

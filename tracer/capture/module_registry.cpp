@@ -54,12 +54,13 @@ ModuleRegistry::KnownFile ModuleRegistry::known_file(const Mapping& mapping) {
 
 void ModuleRegistry::identify(const SharedMapping& mapped, MappingOwner owner) {
   const KnownFile known = known_file(mapped->mapping);
-  if (auto held = known.held.lock(); held && held->check_at_once() == HeldFile::Check::kUnchanged) {
+  if (auto held = known.held.lock();
+      held && !mapped->neighbour && held->check_at_once() == HeldFile::Check::kUnchanged) {
     mapped->file = std::move(held);
     mapped->module = known.module;
     return;
   }
-  workers_->post({FileWorkers::Purpose::kRead, mapped->mapping.extent.device},
+  workers_->post({FileWorkers::Purpose::kRead, mapped->of_file().extent.device},
                  [self = shared_from_this(), mapped, owner = std::move(owner)] {
                    self->locate(*mapped, owner.through_live_task());
                  });
@@ -85,14 +86,15 @@ void ModuleRegistry::start_analysis(const SharedMapping& mapped) {
                                                             KnownModule::Stage::kQueued)) {
     return;
   }
-  workers_->post({FileWorkers::Purpose::kAnalyse, mapped->file ? mapped->mapping.extent.device : 0},
-                 [self = shared_from_this(), mapped] { self->load(*mapped); });
+  workers_->post(
+      {FileWorkers::Purpose::kAnalyse, mapped->file ? mapped->of_file().extent.device : 0},
+      [self = shared_from_this(), mapped] { self->load(*mapped); });
 }
 
 /// It stands in the same queue as the search for the file, and so comes after that.
 void ModuleRegistry::post_reading(const SharedMapping& mapped) {
   ++mapped->readings_due;
-  workers_->post({FileWorkers::Purpose::kRead, mapped->mapping.extent.device},
+  workers_->post({FileWorkers::Purpose::kRead, mapped->of_file().extent.device},
                  [self = shared_from_this(), mapped] {
                    self->start_analysis(mapped);
                    self->read_wanted_pages(*mapped);
@@ -133,8 +135,9 @@ unwind::CodeRegion ModuleRegistry::region(const SharedMapping& mapped) {
   region.kind = Kind::kGenerated;
   if (stage == Stage::kGenerated || stage == Stage::kNotElf) return region;
 
-  const auto bias = fnbounds::load_bias(module->segments, RuntimeAddr{extent.start}, extent.size(),
-                                        extent.offset);
+  const auto bias = mapped->moved ? mapped->moved->bias
+                                  : fnbounds::load_bias(module->segments, RuntimeAddr{extent.start},
+                                                        extent.size(), extent.offset);
   if (!bias) return {.start = region.start, .size = region.size, .kind = Kind::kUnavailable};
   region.bias = *bias;
   region.module = module->rules.get();

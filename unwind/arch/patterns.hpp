@@ -22,7 +22,7 @@ struct CodeAround {
   [[nodiscard]] std::string_view after() const { return bytes.substr(at); }
 };
 
-/// The rule for a signal trampoline or the bottom of a makecontext stack: places that a function
+/// The rule for a signal trampoline or the bottom of a fiber's stack: places that a function
 /// returns to although no call was made there.
 std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return);
 

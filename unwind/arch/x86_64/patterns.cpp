@@ -44,6 +44,10 @@ std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return) {
   }
   // glibc's __start_context: mov %rbx, %rsp; mov (%rsp), %rdi
   if (next.starts_with("\x48\x89\xdc\x48\x8b\x3c\x24"sv)) return Rule{.kind = Rule::Kind::kBase};
+  // Boost.Context and its many copies plant a return to: xor %rdi, %rdi; call _exit; hlt
+  if (is_return && next.starts_with("\x48\x31\xff\xe8"sv) && next.size() > 8 && next[8] == '\xf4') {
+    return Rule{.kind = Rule::Kind::kBase};
+  }
   return std::nullopt;
 }
 
