@@ -27,6 +27,12 @@ hpcsample_dependency(zlib PACKAGE ZLIB HEADER zlib.h LIBRARIES z MODULE zlib
 hpcsample_dependency(lzma PACKAGE LibLZMA HEADER lzma.h LIBRARIES lzma MODULE liblzma
   DEBIAN liblzma-dev SPACK xz VERSION_IN lzma/version.h
   VERSION_PATTERN "LZMA_VERSION_MAJOR ([0-9]+)[^#]*#define LZMA_VERSION_MINOR ([0-9]+)")
+hpcsample_dependency(zstd PACKAGE Zstd HEADER zstd.h LIBRARIES zstd MODULE libzstd
+  DEBIAN libzstd-dev SPACK zstd VERSION_IN zstd.h
+  VERSION_PATTERN "ZSTD_VERSION_MAJOR +([0-9]+)[^#]*#define ZSTD_VERSION_MINOR +([0-9]+)")
+hpcsample_dependency(expat PACKAGE EXPAT HEADER expat.h LIBRARIES expat MODULE expat
+  DEBIAN libexpat1-dev SPACK expat VERSION_IN expat.h
+  VERSION_PATTERN "XML_MAJOR_VERSION ([0-9]+)[^#]*# *define XML_MINOR_VERSION ([0-9]+)")
 hpcsample_dependency(md PACKAGE Libmd HEADER sha2.h LIBRARIES md MODULE libmd
   DEBIAN libmd-dev SPACK libmd)
 hpcsample_dependency(iberty PACKAGE Libiberty HEADER libiberty/demangle.h LIBRARIES iberty

@@ -1,2 +1,2 @@
-hpcsample_library(fnbounds USES base PRIVATE dep::elfutils)
+hpcsample_library(fnbounds USES base PRIVATE dep::elfutils dep::zstd)
 hpcsample_add_architecture(fnbounds arch)

@@ -11,6 +11,7 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/zstd_section.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {
@@ -152,6 +153,7 @@ std::string ElfFile::decompressed(std::string_view section_name) const {
                                  ? __builtin_bswap64(load<std::uint64_t>(header, 4).value_or(0))
                                  : load<Elf64_Chdr>(header).value_or(Elf64_Chdr{}).ch_size;
   if (size > kMaxDecompressedBytes) return {};
+  if (!gnu_style && is_zstd_section(header)) return unpack_zstd_section(bytes(*found)).value_or("");
   Elf_Scn* handle = elf_getscn(elf_.get(), found - sections_.data());
   if ((gnu_style ? elf_compress_gnu(handle, 0, 0) : elf_compress(handle, 0, 0)) < 0) return {};
   const Elf_Data* data = elf_getdata(handle, nullptr);

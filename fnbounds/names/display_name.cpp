@@ -1,21 +1,17 @@
 #include "fnbounds/names/display_name.hpp"
 
-#define HAVE_DECL_BASENAME 1  // Or libiberty declares its own, which clashes with glibc's.
-#include <libiberty/demangle.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
 
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/go_functions.hpp"
+#include "fnbounds/names/demangle.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
-/// A short mangled name can stand for gigabytes of text.
-constexpr std::size_t kMaxDemangledBytes = 1 << 16;
 
 constexpr std::array<std::string_view, 12> kPartSuffixes = {
     "cold",   "constprop", "isra",  "part",        "lto_priv", "localalias",
@@ -34,26 +30,6 @@ std::string_view without_part_suffixes(std::string_view name) {
     name = name.substr(0, dot);
   }
   return name;
-}
-
-std::optional<std::string> demangled(std::string_view symbol) {
-  struct TooLong {};
-  const auto collect = [](const char* piece, std::size_t size, void* into) {
-    std::string& text = *static_cast<std::string*>(into);
-    if (text.append(piece, size).size() > kMaxDemangledBytes) throw TooLong();
-  };
-  const std::string terminated(symbol);
-  // Rust comes first: its older names are also valid, but ugly, C++ ones.
-  for (const auto demangle : {rust_demangle_callback, cplus_demangle_v3_callback}) {
-    try {
-      std::string text;
-      const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP;
-      if (demangle(terminated.c_str(), options, collect, &text) != 0) return text;
-    } catch (const TooLong&) {
-      break;
-    }
-  }
-  return std::nullopt;
 }
 
 std::string scoped(std::string_view scope, std::string_view name) {
@@ -97,8 +73,7 @@ std::optional<std::string> fortran_name(std::string_view symbol, bool surely_for
 
 std::string source_name(std::string_view symbol, Languages languages) {
   symbol = without_part_suffixes(symbol);
-  const bool mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
-  return (mangled ? demangled(symbol) : fortran_name(symbol, languages.fortran))
+  return (is_mangled(symbol) ? demangled(symbol) : fortran_name(symbol, languages.fortran))
       .value_or(std::string(symbol));
 }
 
@@ -119,7 +94,8 @@ std::optional<std::string> openmp_region_name(std::string_view symbol, Languages
 
 Languages languages_of(const FunctionTable& functions) {
   const auto has = [&](std::string_view text) { return functions.names().find(text) != kNowhere; };
-  return {.go = has_go_runtime(functions), .fortran = has("MAIN__") || has("_gfortran_")};
+  return {.go = has_go_runtime(functions),
+          .fortran = has("MAIN__") || has("_gfortran_") || has("_QQmain")};
 }
 
 std::string display_name(std::string_view symbol, Languages languages) {

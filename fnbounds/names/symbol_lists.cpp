@@ -35,7 +35,19 @@ std::string unpack_xz(std::string_view packed) {
   return text;
 }
 
-/// Of functions that overlap, the one that comes first in `candidates` stays.
+std::string_view take_word(std::string_view& line) {
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  line.remove_prefix(std::min(word.size() + 1, line.size()));
+  return word;
+}
+
+std::optional<std::uint64_t> take_hex(std::string_view& line) {
+  const std::string_view word = take_word(line);
+  return parse_integer<std::uint64_t>(word.substr(word.starts_with("0x") ? 2 : 0), 16);
+}
+
+}  // namespace
+
 FunctionTable disjoint_table(const std::vector<Function>& candidates) {
   std::map<LinkAddr, Function> kept;
   for (const Function& function : candidates) {
@@ -51,19 +63,6 @@ FunctionTable disjoint_table(const std::vector<Function>& candidates) {
   for (const auto& entry : kept) ascending.push_back(entry.second);
   return FunctionTable(ascending);
 }
-
-std::string_view take_word(std::string_view& line) {
-  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
-  line.remove_prefix(std::min(word.size() + 1, line.size()));
-  return word;
-}
-
-std::optional<std::uint64_t> take_hex(std::string_view& line) {
-  const std::string_view word = take_word(line);
-  return parse_integer<std::uint64_t>(word.substr(word.starts_with("0x") ? 2 : 0), 16);
-}
-
-}  // namespace
 
 FunctionTable debug_symbols(const ElfFile& debug_file) {
   std::vector<Symbol> symbols = debug_file.static_symbols();

@@ -9,6 +9,7 @@
 #include "fnbounds/base/file_stamp.hpp"
 #include "fnbounds/base/text.hpp"
 #include "output/analysis/merger.hpp"
+#include "output/analysis/namesakes.hpp"
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/profile_queue.hpp"
 #include "output/analysis/thread_kind.hpp"
@@ -127,6 +128,7 @@ Dataset load(const std::vector<std::string>& directories, const LoadOptions& opt
   if (data.metrics.empty()) {
     throw Error("report on " + printable(directories.front()), "its profiles hold no metric");
   }
+  tell_functions_apart(data.names);
   data.unfinished = unfinished;
   data.warnings = std::move(warnings);
   const std::uint64_t start = data.processes.front().start_time;

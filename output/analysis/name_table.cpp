@@ -14,9 +14,13 @@ TextId NameTable::add_text(std::string_view bytes) {
 }
 
 FunctionId NameTable::add_function(const NamedFunction& function) {
+  const TextId plain = function.plain_name != TextId::kEmpty ? function.plain_name : function.name;
+  const std::uint32_t name =
+      name_ids_.find_or_add(pair_key(raw(plain), raw(function.module)), functions_.size()).first;
   const auto [number, added] = function_ids_.find_or_add(
-      pair_key(raw(function.name), raw(function.module)), functions_.size());
-  if (added) functions_.push_back(function);
+      pair_key(name, line_number(function.defined_at)), functions_.size());
+  if (added) functions_.emplace_back(function).plain_name = plain;
+  if (function.unreadable) functions_[number].unreadable = true;
   return FunctionId{number};
 }
 
@@ -31,10 +35,15 @@ SiteId NameTable::add_placeholder(std::string_view name) {
   return add_site(add_function(function), false);
 }
 
+std::uint32_t NameTable::line_number(SourceLine source) {
+  const auto [number, added] =
+      line_ids_.find_or_add(pair_key(raw(source.file), source.line), line_count_);
+  if (added) ++line_count_;
+  return number;
+}
+
 SiteId NameTable::find_or_add(SourceSite site) {
-  const auto [line, is_new_line] =
-      line_ids_.find_or_add(pair_key(raw(site.source.file), site.source.line), line_count_);
-  if (is_new_line) ++line_count_;
+  const std::uint32_t line = line_number(site.source);
   const auto [number, added] = site_ids_.find_or_add(
       pair_key(raw(site.function), 2 * line + (site.inlined ? 1 : 0)), sites_.size());
   if (added) sites_.push_back(site);

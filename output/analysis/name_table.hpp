@@ -33,6 +33,9 @@ struct NamedFunction {
   TextId module{};  ///< Base name. Empty for a placeholder such as kNotSampled.
   TextId file{};
   FunctionRole role;
+  SourceLine defined_at;    ///< As in output::SourceFrame.
+  TextId plain_name{};      ///< `name` without what tells it from others. add_function() sets it.
+  bool unreadable = false;  ///< Its module has debug information that cannot all be read.
 };
 
 /// What a tree's node stands for: a function, maybe at one of its lines.
@@ -51,8 +54,12 @@ class NameTable {
   NameTable& operator=(NameTable&&) = default;
 
   TextId add_text(std::string_view bytes);
-  /// A function is known by its name and module; the first description of it is kept.
+  /// A function is known by its name, module and place; the first description of it is kept.
   FunctionId add_function(const NamedFunction& function);
+  /// Its plain name stays.
+  void rename(FunctionId function, std::string_view name) {
+    functions_[raw(function)].name = add_text(name);
+  }
   SiteId add_site(FunctionId function, bool inlined, SourceLine source = {});
   /// A site that is nothing but a name.
   SiteId add_placeholder(std::string_view name);
@@ -72,10 +79,12 @@ class NameTable {
 
  private:
   SiteId find_or_add(SourceSite site);
+  std::uint32_t line_number(SourceLine source);
 
   std::unordered_map<std::string, TextId> text_ids_;
   std::vector<const std::string*> texts_;  ///< The keys of `text_ids_`.
   std::vector<NamedFunction> functions_;
+  KeyIndex name_ids_;  ///< Of pairs of a plain name and a module.
   KeyIndex function_ids_;
   std::vector<SourceSite> sites_;
   KeyIndex site_ids_;

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "output/analysis/namesakes.hpp"
+
 namespace hpcsample::report {
 
 Placer::Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus)
@@ -83,7 +85,7 @@ Node Placer::descend(Node parent, SiteId site) {
 bool Placer::matches_focus(FunctionId function) {
   matches_.resize(names_.function_count());
   std::optional<bool>& known = matches_[raw(function)];
-  if (!known) known = focus_(names_.name(function));
+  if (!known) known = is_accepted(names_, function, focus_);
   return *known;
 }
 

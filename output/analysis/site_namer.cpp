@@ -77,14 +77,17 @@ SiteNamer::Module& SiteNamer::module_at(std::size_t index) {
 
 SiteRange SiteNamer::resolve(const Module& module, LinkAddr address) {
   SiteRange range{static_cast<std::uint32_t>(sites_.size()), 0};
-  for (const output::SourceFrame& frame : module.names->resolve(address).frames) {
+  const output::SourceLocation& location = module.names->resolve(address);
+  for (const output::SourceFrame& frame : location.frames) {
     const SourceLine source =
         frame.file.empty() ? SourceLine{} : SourceLine{names_.add_text(frame.file), frame.line};
     const FunctionId function = names_.add_function(
         {.name = names_.add_text(frame.function),
          .module = module.label,
          .file = source.file,
-         .role = role_of(frame.function, names_[module.label], module.holds_libc)});
+         .role = role_of(frame.function, names_[module.label], module.holds_libc),
+         .defined_at = {names_.add_text(frame.defined_in), frame.defined_at},
+         .unreadable = location.unreadable});
     sites_.push_back(names_.add_site(function, range.count > 0, source));
     functions_.push_back(function);
     ++range.count;

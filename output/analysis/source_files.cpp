@@ -2,12 +2,25 @@
 
 #include <sys/stat.h>
 
+#include <set>
 #include <utility>
 
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::report {
+namespace {
+
+/// A report's texts are printable, which a path's bytes need not be.
+std::string unescaped_path(std::string path) {
+  for (std::size_t at = 0; (at = path.find("\\x", at)) != std::string::npos; ++at) {
+    const auto byte = parse_integer<unsigned char>(std::string_view(path).substr(at + 2, 2), 16);
+    if (byte && *byte != 0) path.replace(at, 4, 1, static_cast<char>(*byte));
+  }
+  return path;
+}
+
+}  // namespace
 
 SourceFiles::SourceFiles(std::vector<std::string> search, std::uint64_t measured_at)
     : search_(std::move(search)), measured_at_(measured_at) {}
@@ -33,13 +46,15 @@ bool SourceFiles::changed_since_run(const std::string& path) { return find(path)
 const SourceFiles::File& SourceFiles::find(const std::string& path) {
   if (const auto known = files_.find(path); known != files_.end()) return known->second;
   std::optional<File> file;
-  for (const std::string& directory : search_) {
-    for (std::size_t tail = 0; !file && tail != std::string::npos;
-         tail = path.find('/', tail + 1)) {
-      file = read(std::string(directory).append("/").append(path, tail));
+  for (const std::string& bytes : std::set{path, unescaped_path(path)}) {
+    for (const std::string& directory : search_) {
+      for (std::size_t tail = 0; !file && tail != std::string::npos;
+           tail = bytes.find('/', tail + 1)) {
+        file = read(std::string(directory).append("/").append(bytes, tail));
+      }
     }
+    if (!file) file = read(bytes);
   }
-  if (!file) file = read(path);
   return files_[path] = std::move(file).value_or(File{});
 }
 

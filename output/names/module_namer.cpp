@@ -4,6 +4,8 @@
 
 #include "fnbounds/analysis.hpp"
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/names/demangle.hpp"
+#include "fnbounds/names/gpu_binary.hpp"
 #include "fnbounds/names/symbol_lists.hpp"
 #include "output/format/input_file.hpp"
 #include "output/names/saved_names.hpp"
@@ -31,6 +33,20 @@ std::string module_label(const ModuleEntry& entry) {
 
 std::shared_ptr<const fnbounds::FunctionTable> shared_table(fnbounds::FunctionTable table) {
   return std::make_shared<const fnbounds::FunctionTable>(std::move(table));
+}
+
+std::unordered_map<LinkAddr, std::uint32_t> number_namesakes(const fnbounds::FunctionTable& table) {
+  std::unordered_map<std::string_view, std::pair<LinkAddr, std::uint32_t>> first_and_count;
+  first_and_count.reserve(table.size());
+  std::unordered_map<LinkAddr, std::uint32_t> numbers;
+  for (std::size_t index = 0; index < table.size(); ++index) {
+    const fnbounds::Function function = table.at(index);
+    if (function.origin != fnbounds::Origin::kSymbol || function.name.empty()) continue;
+    auto& [first, count] =
+        first_and_count.try_emplace(function.name, function.start, 0).first->second;
+    if (++count > 1) numbers.insert({{first, 1}, {function.start, count}});
+  }
+  return numbers;
 }
 
 fnbounds::FunctionTable read_kernel_symbols(const std::string& path) try {
@@ -82,8 +98,22 @@ bool ModuleNamer::load_without_binary() {
     return true;
   }
   // For hpcrun's modules this is the one source that is surely of the build that ran.
-  if (entry_.saved_as.empty()) structure_ = Structure::load(directory_, entry_.path);
-  return structure_.has_value();
+  if (entry_.saved_as.empty()) structure_ = Structure::load(directory_, entry_.path, notify_);
+  if (structure_) return true;
+  if (live_ || !is_gpu_binary(entry_.path)) return false;
+  load_gpu_binary();
+  return true;
+}
+
+/// It is named after a hash of its content, so the copy in the directory is of the right build.
+void ModuleNamer::load_gpu_binary() {
+  InputFile file(directory_ + "/gpubins/" + std::string(base_name(entry_.path)));
+  const std::string path = file.system_path();
+  fnbounds::GpuBinary binary = fnbounds::read_gpu_binary(path);
+  functions_ = shared_table(std::move(binary.functions));
+  if (options_.lines && binary.is_linked) {
+    dwarf_ = fnbounds::DebugInfo::open(path, false);
+  }
 }
 
 void ModuleNamer::load() {
@@ -109,8 +139,12 @@ void ModuleNamer::load() {
 }
 
 void ModuleNamer::load_dwarf(ModuleFiles& files) {
+  const Notify on_fault = [this](const std::string& cause) { dwarf_faults_.push_back(cause); };
   const auto open = [&](const fnbounds::ElfFile& file, const std::string& path) {
-    if (!dwarf_) dwarf_ = fnbounds::DebugInfo::open(file, path, options_.debuginfod);
+    if (dwarf_) return;
+    const std::size_t earlier = dwarf_faults_.size();
+    dwarf_ = fnbounds::DebugInfo::open(file, path, options_.debuginfod, on_fault);
+    if (dwarf_) dwarf_faults_.erase(dwarf_faults_.begin(), dwarf_faults_.begin() + earlier);
   };
   // The originals come first: dwz and split DWARF name further files relative to them.
   if (const auto* binary = files.binary(); binary != nullptr && fnbounds::has_dwarf(*binary)) {
@@ -120,7 +154,7 @@ void ModuleNamer::load_dwarf(ModuleFiles& files) {
   if (!dwarf_ && !live_ && !entry_.saved_as.empty()) {
     try {
       InputFile saved(directory_ + "/" + entry_.saved_as + kDwarfSuffix);
-      dwarf_ = fnbounds::DebugInfo::open(saved.system_path(), options_.debuginfod);
+      dwarf_ = fnbounds::DebugInfo::open(saved.system_path(), options_.debuginfod, on_fault);
     } catch (const Error& error) {
       if (error.code() != ENOENT && notify_) notify_(error.what());
     }
@@ -143,30 +177,65 @@ const SourceLocation& ModuleNamer::resolve(LinkAddr address) {
   return locations_[address] = structure_ ? locate_in_structure(address) : locate(address);
 }
 
-SourceLocation ModuleNamer::locate(LinkAddr address) {
+fnbounds::Function ModuleNamer::function_at(LinkAddr address) const {
   fnbounds::Function function{.start = address};
   if (functions_) function = functions_->find(address).value_or(function);
-  if (function.name.empty()) function = separate_symbols_.find(address).value_or(function);
+  return function.name.empty() ? separate_symbols_.find(address).value_or(function) : function;
+}
+
+/// From 1, in the order of linking. 0 if no other function has the same symbol.
+std::uint32_t ModuleNamer::number_among_namesakes(const fnbounds::Function& function) {
+  // Which `f.cold` belongs to which `f` is not known. Generated code is compiled again and again.
+  if (function.name.find(".cold") != std::string_view::npos || label_ == kJitLabel) return 0;
+  if (!namesake_numbers_) {
+    const bool is_stripped = separate_symbols_.size() > 0 || !functions_;
+    namesake_numbers_ = number_namesakes(is_stripped ? separate_symbols_ : *functions_);
+  }
+  const auto found = namesake_numbers_->find(function.start);
+  return found != namesake_numbers_->end() ? found->second : 0;
+}
+
+SourceLocation ModuleNamer::locate(LinkAddr address) {
+  const fnbounds::Function function = function_at(address);
   fnbounds::DebugLocation debug = dwarf_ ? dwarf_->locate(address) : fnbounds::DebugLocation();
   if (debug.frames.empty()) debug.frames.emplace_back();
-  if (!function.name.empty()) debug.frames.front().function = function.name;
+  tell_unreadable();
 
-  SourceLocation location{.named = !debug.frames.front().function.empty()};
+  SourceLocation location{.named = !function.name.empty() || !debug.frames.front().function.empty(),
+                          .unreadable = told_unreadable_};
   for (fnbounds::DebugFrame& frame : debug.frames) {
-    const std::string_view name = !frame.function.empty()
-                                      ? name_of(frame.function, debug.main_program)
-                                  : location.frames.empty() ? label_at(function.start)
-                                                            : "<inlined code>";
-    location.frames.push_back({name, intern(std::move(frame.file)), frame.line});
+    const bool is_real = location.frames.empty();
+    const std::string_view symbol = is_real      ? function.name
+                                    : frame.copy ? function_at(*frame.copy).name
+                                                 : "";
+    SourceFrame named{name_of(frame, symbol, debug.main_program), intern(std::move(frame.file)),
+                      frame.line, frame.defined_in, frame.defined_at};
+    if (named.function.empty()) {
+      named.function = is_real ? label_at(function.start) : "<inlined code>";
+    } else if (!frame.is_external && frame.defined_in.empty() && !frame.function.empty()) {
+      named.defined_in = base_name(named.file);  // All that -gline-tables-only tells.
+    } else if (is_real && frame.function.empty()) {
+      named.defined_at = number_among_namesakes(function);
+    }
+    location.frames.push_back(named);
   }
   return location;
+}
+
+void ModuleNamer::tell_unreadable() {
+  if (!dwarf_faults_.empty() && !std::exchange(told_unreadable_, true) && notify_) {
+    notify_(printable(entry_.path) +
+            " has debug information that cannot all be read: " + dwarf_faults_.front() + ".");
+  }
+  dwarf_faults_.clear();
 }
 
 SourceLocation ModuleNamer::locate_in_structure(LinkAddr address) {
   SourceLocation location;
   for (Structure::Frame& frame : structure_->locate(address)) {
     location.frames.push_back({name_of(intern(std::move(frame.function)), {}),
-                               intern(std::move(frame.file)), frame.line});
+                               intern(std::move(frame.file)), frame.line,
+                               intern(std::move(frame.defined_in)), frame.defined_at});
   }
   if (location.frames.empty()) location.frames.emplace_back();
   location.named = !location.frames.front().function.empty();
@@ -174,15 +243,27 @@ SourceLocation ModuleNamer::locate_in_structure(LinkAddr address) {
   return location;
 }
 
+/// `symbol` is that of the function's code, if it has any of its own.
+std::string_view ModuleNamer::name_of(const fnbounds::DebugFrame& frame, std::string_view symbol,
+                                      std::string_view main_program) {
+  if (frame.source_name.empty()) {
+    return name_of(symbol.empty() ? frame.function : symbol, main_program);
+  }
+  if (symbol.empty() || frame.is_nested) return frame.source_name;
+  const std::string_view name = name_of(symbol, main_program);
+  return fnbounds::is_mangled(name) ? frame.source_name : name;
+}
+
 /// `symbol` lives as long as this object.
 std::string_view ModuleNamer::name_of(std::string_view symbol, std::string_view main_program) {
-  constexpr std::string_view kFortranMain = "MAIN__";
   if (label_ == kJitLabel) return symbol;
   const auto [known, added] = display_names_.try_emplace(symbol);
   if (added) {
     std::string name = fnbounds::display_name(symbol, languages_);
-    if (name.starts_with(kFortranMain) && !main_program.empty()) {
-      name.replace(0, kFortranMain.size(), main_program);
+    for (const std::string_view linked_as : {"MAIN__", "_QQmain"}) {
+      if (name.starts_with(linked_as) && !main_program.empty()) {
+        name.replace(0, linked_as.size(), main_program);
+      }
     }
     known->second = intern(std::move(name));
   }

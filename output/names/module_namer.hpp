@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "fnbounds/names/debug_info.hpp"
 #include "fnbounds/names/display_name.hpp"
@@ -27,11 +28,17 @@ class ModuleNamer final : public ModuleNames {
   void load();
   bool load_without_binary();
   bool load_saved_functions();
+  void load_gpu_binary();
   void load_dwarf(ModuleFiles& files);
+  void tell_unreadable();
   [[nodiscard]] std::string path_on_disk() const;
 
   SourceLocation locate(LinkAddr address);
   SourceLocation locate_in_structure(LinkAddr address);
+  [[nodiscard]] fnbounds::Function function_at(LinkAddr address) const;
+  std::uint32_t number_among_namesakes(const fnbounds::Function& function);
+  std::string_view name_of(const fnbounds::DebugFrame& frame, std::string_view symbol,
+                           std::string_view main_program);
   std::string_view name_of(std::string_view symbol, std::string_view main_program);
   std::string_view label_at(LinkAddr address);
   std::string_view intern(std::string text);
@@ -49,6 +56,9 @@ class ModuleNamer final : public ModuleNames {
   fnbounds::FunctionTable separate_symbols_;
   fnbounds::Languages languages_;
   std::unique_ptr<fnbounds::DebugInfo> dwarf_;
+  std::vector<std::string> dwarf_faults_;
+  bool told_unreadable_ = false;
+  std::optional<std::unordered_map<LinkAddr, std::uint32_t>> namesake_numbers_;
   std::optional<Structure> structure_;
   std::unordered_map<LinkAddr, SourceLocation> locations_;
   std::unordered_map<std::string_view, std::string_view> display_names_;

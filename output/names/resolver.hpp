@@ -19,12 +19,17 @@ struct SourceFrame {
   std::string_view function;
   std::string_view file;   ///< Of `line`; empty if unknown.
   std::uint32_t line = 0;  ///< Where this frame is: in all but the last, the inlined call's line.
+  /// What tells this function from others of its name: the file and line of its definition, or,
+  /// with no file, its number among the module's symbols of that name. Unset if the name is enough.
+  std::string_view defined_in;
+  std::uint32_t defined_at = 0;
 };
 
 struct SourceLocation {
   /// Never empty. The real function, then the functions inlined into it, outermost first.
   std::vector<SourceFrame> frames;
-  bool named = false;  ///< False if the real function has only a `module+0x...` label.
+  bool named = false;       ///< False if the real function has only a `module+0x...` label.
+  bool unreadable = false;  ///< The module has debug information that cannot all be read.
 };
 
 /// The names of one module. Its files are opened at the first resolve(). Thread-safe.

@@ -1,7 +1,11 @@
 #include "output/names/structure.hpp"
 
+#include <expat.h>
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <array>
+#include <cerrno>
+#include <memory>
 #include <unordered_map>
 
 #include "fnbounds/base/text.hpp"
@@ -12,28 +16,33 @@ namespace {
 
 constexpr std::uint64_t kMaxStructureBytes = std::uint64_t{2} << 30;
 constexpr std::size_t kMaxStructureDepth = 4096;
+constexpr std::size_t kStructureChunkBytes = 1 << 20;
 
-std::string unescaped(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, char>, 5> kEntities = {
-      {{"&lt;", '<'}, {"&gt;", '>'}, {"&amp;", '&'}, {"&quot;", '"'}, {"&apos;", '\''}}};
-  std::string plain;
-  while (!text.empty()) {
-    const auto* entity = std::find_if(kEntities.begin(), kEntities.end(), [&](const auto& each) {
-      return text.starts_with(each.first);
-    });
-    plain += entity != kEntities.end() ? entity->second : text.front();
-    text.remove_prefix(entity != kEntities.end() ? entity->first.size() : 1);
+/// hpcstruct copies names byte for byte, though XML allows no control characters and only valid
+/// UTF-8. So such bytes pass through expat as characters of a private range.
+constexpr int kRawBytes = 0xf700;
+
+int describe_raw_bytes(void* /*data*/, const XML_Char* /*name*/, XML_Encoding* encoding) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const bool is_text =
+        (byte >= ' ' && byte < 0x80) || byte == '\t' || byte == '\n' || byte == '\r';
+    encoding->map[byte] = is_text ? byte : kRawBytes + byte;
   }
-  return plain;
+  encoding->data = nullptr;
+  encoding->convert = nullptr;
+  encoding->release = nullptr;
+  return XML_STATUS_OK;
 }
 
-/// hpcstruct writes attributes in one way only, and escapes quotes and brackets in them.
-std::string attribute_of(std::string_view tag, std::string_view name) {
-  const std::string opening = " " + std::string(name) + "=\"";
-  const std::size_t at = tag.find(opening);
-  if (at == std::string_view::npos) return {};
-  tag.remove_prefix(at + opening.size());
-  return unescaped(tag.substr(0, tag.find('"')));
+std::string attribute_of(const XML_Char** attributes, std::string_view name) {
+  while (*attributes != nullptr && *attributes != name) attributes += 2;
+  std::string bytes;
+  for (std::string_view text = *attributes != nullptr ? attributes[1] : ""; !text.empty();) {
+    const bool is_raw = text.size() >= 3 && text[0] == '\xef' && (text[1] & 0xfc) == 0x9c;
+    bytes += is_raw ? static_cast<char>((text[1] & 3) << 6 | (text[2] & 0x3f)) : text[0];
+    text.remove_prefix(is_raw ? 3 : 1);
+  }
+  return bytes;
 }
 
 /// `name [libfoo.so]` in a module without DWARF.
@@ -47,25 +56,48 @@ std::string without_module_suffix(std::string name, std::string_view module) {
 
 class Structure::Parser {
  public:
-  explicit Parser(const std::string& module) : module_(module) {}
+  explicit Parser(const std::string& module) : module_(module) {
+    if (!expat_) throw std::bad_alloc();
+    XML_SetUserData(expat_.get(), this);
+    XML_SetUnknownEncodingHandler(expat_.get(), describe_raw_bytes, nullptr);
+    XML_SetElementHandler(
+        expat_.get(),
+        [](void* self, const XML_Char* element, const XML_Char** attributes) {
+          static_cast<Parser*>(self)->open(element, attributes);
+        },
+        [](void* self, const XML_Char* /*element*/) {
+          std::vector<Context>& open = static_cast<Parser*>(self)->open_;
+          if (open.size() > 1) open.pop_back();
+        });
+  }
 
-  /// False once the file proves to be of another module, or absurd.
-  bool take(std::string_view tag) {
-    if (tag.starts_with('/')) {
-      if (open_.size() > 1) open_.pop_back();
-      return true;
-    }
-    if (tag.starts_with('!') || tag.starts_with('?')) return true;
-    const std::string_view element = tag.substr(0, tag.find(' '));
-    if (element == "LM" && attribute_of(tag, "n") != module_) return false;
-    found_ |= element == "LM";
-    const Context context = enter(element, tag);
-    if (!tag.ends_with('/')) open_.push_back(context);
-    return open_.size() < kMaxStructureDepth;
+  /// False once the file proves to be of another module. Throws Error if it is damaged.
+  bool take(std::string_view xml, bool is_last) {
+    const bool sound = XML_Parse(expat_.get(), xml.data(), static_cast<int>(xml.size()),
+                                 is_last ? 1 : 0) == XML_STATUS_OK;
+    if (sound || is_foreign_) return sound;
+    const XML_Error code = XML_GetErrorCode(expat_.get());
+    throw Error("read the structure file of " + printable(module_),
+                fmt::format("{} at line {}",
+                            code == XML_ERROR_ABORTED ? "too many levels" : XML_ErrorString(code),
+                            XML_GetCurrentLineNumber(expat_.get())),
+                "Run hpcstruct again.");
   }
 
   std::optional<Structure> finish() {
-    return found_ ? std::optional(std::move(structure_)) : std::nullopt;
+    if (!found_ || is_foreign_) return std::nullopt;
+    // Only real functions count: for an inlined call, the file and line are not the definition's.
+    std::unordered_map<std::string_view, Scope*> first_of_name;
+    for (Scope& scope : structure_.scopes_) {
+      if (scope.caller || scope.file == 0) continue;
+      Scope& first = *first_of_name.try_emplace(scope.function, &scope).first->second;
+      if (first.file != scope.file) first.has_namesake = true;
+    }
+    for (Scope& scope : structure_.scopes_) {
+      if (scope.caller || scope.file == 0) continue;
+      scope.has_namesake = first_of_name[scope.function]->has_namesake;
+    }
+    return std::move(structure_);
   }
 
  private:
@@ -75,23 +107,39 @@ class Structure::Parser {
     std::optional<std::uint32_t> call_line;  ///< Set in the outer of a pair of `A` elements.
   };
 
-  Context enter(std::string_view element, std::string_view tag) {
+  void open(std::string_view element, const XML_Char** attributes) {
+    if (element == "LM") {
+      const std::string described = attribute_of(attributes, "n");
+      // hpcstruct reaches a GPU binary through a link in another folder.
+      found_ = described == module_ ||
+               (is_gpu_binary(module_) && base_name(described) == base_name(module_));
+      is_foreign_ = !found_;
+    }
+    open_.push_back(enter(element, attributes));
+    if (is_foreign_ || open_.size() > kMaxStructureDepth) XML_StopParser(expat_.get(), XML_FALSE);
+  }
+
+  Context enter(std::string_view element, const XML_Char** attributes) {
     const Context outer = open_.back();
     Context context = outer;
-    const std::uint32_t line = parse_integer<std::uint32_t>(attribute_of(tag, "l")).value_or(0);
-    const std::string file = attribute_of(tag, element == "F" ? "n" : "f");
+    const std::uint32_t line =
+        parse_integer<std::uint32_t>(attribute_of(attributes, "l")).value_or(0);
+    const std::string file = attribute_of(attributes, element == "F" ? "n" : "f");
     if (!file.empty()) context.file = file_index(file);
     if (element == "P") {
-      context.scope = add_scope({without_module_suffix(attribute_of(tag, "n"), module_)});
+      context.scope =
+          add_scope({.function = without_module_suffix(attribute_of(attributes, "n"), module_),
+                     .file = context.file,
+                     .line = line});
     } else if (element == "A" && outer.scope) {
-      const std::string callee = attribute_of(tag, "n");
+      const std::string callee = attribute_of(attributes, "n");
       context.call_line = callee.empty() ? std::optional(line) : std::nullopt;
       // An `<inline>` scope only changes the file.
       if (!callee.empty() && callee != "<inline>") {
         context.scope = add_scope({callee, outer.scope, outer.file, outer.call_line.value_or(0)});
       }
     } else if ((element == "S" || element == "C") && outer.scope) {
-      add_statements(attribute_of(tag, "v"), {0, *outer.scope, context.file, line});
+      add_statements(attribute_of(attributes, "v"), {0, *outer.scope, context.file, line});
     }
     return context;
   }
@@ -120,31 +168,45 @@ class Structure::Parser {
   }
 
   const std::string& module_;
+  const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> expat_{
+      XML_ParserCreate("raw-bytes"), XML_ParserFree};
   Structure structure_;
   std::vector<Context> open_{1};
   std::unordered_map<std::string, std::size_t> file_indices_;
   bool found_ = false;
+  bool is_foreign_ = false;
 };
+
+bool is_gpu_binary(std::string_view module) {
+  return base_name(module).find(".gpubin") != std::string_view::npos;
+}
 
 std::optional<Structure> Structure::parse(std::string_view xml, const std::string& module) {
   Parser parser(module);
-  for (std::size_t at = 0; (at = xml.find('<', at)) != std::string_view::npos;) {
-    const std::size_t end = xml.find('>', at);
-    if (end == std::string_view::npos) break;
-    if (!parser.take(xml.substr(at + 1, end - at - 1))) return std::nullopt;
-    at = end;
+  for (; xml.size() > kStructureChunkBytes; xml.remove_prefix(kStructureChunkBytes)) {
+    if (!parser.take(xml.substr(0, kStructureChunkBytes), false)) return std::nullopt;
   }
+  parser.take(xml, true);
   return parser.finish();
 }
 
-std::optional<Structure> Structure::load(const std::string& directory,
-                                         const std::string& module) try {
-  InputFile file(directory + "/structs/" + std::string(base_name(module)) + ".hpcstruct");
-  if (file.size() > kMaxStructureBytes) return std::nullopt;
-  std::string xml;
-  file.read(xml, file.size());
-  return parse(xml, module);
-} catch (const Error&) {
+std::optional<Structure> Structure::load(const std::string& directory, const std::string& module,
+                                         const Notify& notify) {
+  const std::string stem = directory + "/structs/" + std::string(base_name(module));
+  // For a GPU binary, the name says whether hpcstruct looked for loops.
+  for (const char* variant : {"", "-gpucfg-yes", "-gpucfg-no"}) {
+    try {
+      const std::string path = stem + variant + ".hpcstruct";
+      InputFile file(path);
+      if (file.size() > kMaxStructureBytes) throw unreadable(path, "it has more than 2 GiB");
+      std::string xml;
+      file.read(xml, file.size());
+      if (auto structure = parse(xml, module)) return structure;
+    } catch (const Error& error) {
+      if (error.code() != ENOENT && notify) notify(error.what());
+    }
+    if (!is_gpu_binary(module)) break;
+  }
   return std::nullopt;
 }
 
@@ -157,6 +219,10 @@ std::vector<Structure::Frame> Structure::locate(LinkAddr address) const {
   for (; scope->caller; scope = &scopes_[*scope->caller]) {
     frames.push_back(
         {scopes_[*scope->caller].function, files_[scope->call_file], scope->call_line});
+  }
+  if (scope->has_namesake) {
+    frames.back().defined_in = files_[scope->file];
+    frames.back().defined_at = scope->line;
   }
   std::reverse(frames.begin(), frames.end());
   return frames;

@@ -32,6 +32,22 @@ void print_line_table(const Page& page, const std::vector<LineTotal>& lines, Sou
   page.screen.table({"", "self", "total", "line"}, rows);
 }
 
+/// `missing` is the value of the code that has no lines.
+void advise_on_missing_lines(const Page& page, double missing) {
+  const CallTree& tree = page.data.lines;
+  double unreadable = 0;
+  for (Node node = 1; node < tree.size(); ++node) {
+    const SourceSite& site = page.names[tree.site(node)];
+    if (site.source.line == 0 && page.names[site.function].unreadable) {
+      unreadable += tree.self(page.request.metric)[node];
+    }
+  }
+  page.screen.paragraph(unreadable > missing / 2
+                            ? "Its debug information is there, but cannot be read. The note at "
+                              "the top says why."
+                            : "Compile with -g, or install the libraries' debug files.");
+}
+
 }  // namespace
 
 void print_flat(const Page& page) {
@@ -83,7 +99,7 @@ void print_lines(const Page& page) {
   if (with_lines < 0.95 * page.total) {
     page.screen.heading(fmt::format("{} is in code without line information.",
                                     percent_text(page.total - with_lines, page.total)));
-    page.screen.paragraph("Compile with -g, or install the libraries' debug files.");
+    advise_on_missing_lines(page, page.total - with_lines);
   }
   const auto has_text = [&](const LineTotal& line) {
     return sources.line(page.names[line.source.file], line.source.line).has_value();

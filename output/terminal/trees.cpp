@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "output/analysis/namesakes.hpp"
 #include "output/analysis/quantity.hpp"
 #include "output/analysis/reshape.hpp"
 #include "output/terminal/page.hpp"
@@ -40,9 +41,10 @@ void print_limits(const Page& page, const std::vector<OutlineRow>& lines, double
 void print_top_down(const Page& page) {
   constexpr double kDefaultPercent = 0.5;
   const ViewRequest& request = page.request;
-  const CallTree tree = starting_at(page.data.functions, [&](SiteId site) {
-                          return !request.focus || request.focus(page.names.name(site));
-                        }).tree;
+  const CallTree tree =
+      starting_at(page.data.functions, [&](SiteId site) {
+        return !request.focus || is_accepted(page.names, page.names[site].function, request.focus);
+      }).tree;
   const std::vector<OutlineRow> lines =
       top_down(tree, page.names, request.metric,
                {request.depth.value_or(kTopDownDepth), page.least(kDefaultPercent)});

@@ -27,7 +27,7 @@ std::string installed_path(const std::string& module) { return "/no/such/directo
 
 std::string xml_quoted(const std::string& text) {
   const std::map<char, std::string> entities = {
-      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
+      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\n', "&#10;"}};
   std::string quoted = "\"";
   for (const char byte : text)
     quoted += entities.contains(byte) ? entities.at(byte) : std::string(1, byte);

@@ -29,6 +29,7 @@ class Hpcsample(CMakePackage):
     depends_on("nlohmann-json@3.10:", type="build")
     depends_on("protozero", type="build")
     depends_on("elfutils@0.186:")
+    depends_on("expat")
     depends_on("fmt@8:")
     depends_on("libiberty+pic")
     depends_on("libmd")
@@ -36,6 +37,7 @@ class Hpcsample(CMakePackage):
     depends_on("libunwind@1.3:")
     depends_on("xz")
     depends_on("zlib-api")
+    depends_on("zstd")
     depends_on("zycore-c")
     depends_on("zydis@4:")
 
