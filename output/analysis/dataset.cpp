@@ -6,6 +6,7 @@
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
+#include "output/format/held_share.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -64,6 +65,13 @@ ActivitySplit Dataset::split(std::size_t metric) const {
   ActivitySplit sum;
   for (const ThreadSummary& thread : threads) sum += thread.splits[metric];
   return sum;
+}
+
+std::optional<double> Dataset::held_share() const {
+  if (!statistics || statistics->covered.count() <= 0) return std::nullopt;
+  const auto cpu = find_metric(kCpuTime);
+  return output::held_share(statistics->held, statistics->covered,
+                            cpu ? std::optional(metrics[*cpu].unfocused_total) : std::nullopt);
 }
 
 std::optional<std::uint64_t> Dataset::trace_origin() const {

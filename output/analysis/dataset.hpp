@@ -20,6 +20,7 @@ struct MetricInfo {
   bool is_time = false;  ///< Values are seconds; otherwise events.
   bool multiplexed = false;
   double quantum = 0;  ///< The weight of one sample: a value v has a variance of about v * quantum.
+  double unfocused_total = 0;  ///< Of the threads in the trees, whatever paths were selected.
 };
 
 /// One process image. Texts are printable.
@@ -124,6 +125,8 @@ struct Dataset {
   /// CPUTIME or else the first, if `name` is empty. Case does not matter. Throws Error.
   [[nodiscard]] std::size_t choose_metric(const std::string& name) const;
   [[nodiscard]] ActivitySplit split(std::size_t metric) const;
+  /// As output::held_share() defines it. Nothing for hpcrun's files.
+  [[nodiscard]] std::optional<double> held_share() const;
   /// The time of the earliest trace point; nothing if there are no traces.
   [[nodiscard]] std::optional<std::uint64_t> trace_origin() const;
 };

@@ -150,6 +150,7 @@ void Merger::add_values(ThreadSummary& thread, const output::Profile& profile,
     if (metric == kUnusedMetric) continue;
     self_.assign(profile.nodes.size(), 0);
     for (const output::NodeValue& value : profile.values) {
+      if (value.metric == own) data_.metrics[metric].unfocused_total += value.value;
       if (value.metric != own || placed.places[value.node] == kNoNode) continue;
       self_[value.node] += value.value;
       data_.lines.add(placed.places[value.node], metric, value.value);

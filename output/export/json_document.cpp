@@ -37,7 +37,8 @@ void write_messages(JsonWriter& json, const std::vector<std::string>& messages) 
   });
 }
 
-void write_sampling(JsonWriter& json, const output::SamplingStatistics& statistics) {
+void write_sampling(JsonWriter& json, const output::SamplingStatistics& statistics,
+                    std::optional<double> held_share) {
   json.field("samples", statistics.samples());
   json.key("stacks").object([&] {
     for (std::size_t end = 0; end < kWalkEndNames.size(); ++end) {
@@ -47,6 +48,7 @@ void write_sampling(JsonWriter& json, const output::SamplingStatistics& statisti
   json.field("scanned", statistics.scanned).field("lost", statistics.lost);
   json.field("held_seconds", statistics.held.count() / 1e9);
   json.field("covered_seconds", statistics.covered.count() / 1e9);
+  json.field("held_share", held_share);
 }
 
 }  // namespace
@@ -113,7 +115,7 @@ void JsonDocument::write_run(JsonWriter& json) const {
   write_messages(json.key("warnings"), data_.warnings);
   write_messages(json.key("notes"), caveats(data_));
   if (const auto& statistics = data_.statistics) {
-    json.key("sampling").object([&] { write_sampling(json, *statistics); });
+    json.key("sampling").object([&] { write_sampling(json, *statistics, data_.held_share()); });
   }
 }
 

@@ -125,8 +125,16 @@ void ImageWriter::write_log(Pass pass) {
   log_ += image_->take_log();
   if (pass == Pass::kFinal && !std::exchange(summarised_, true)) {
     SamplingStatistics statistics;
-    for (const ThreadProfile* thread : image_->profiles()) statistics += thread->tally().statistics;
-    log_ += log_summary(statistics, context_.run.metrics, flushes_);
+    std::optional<double> cpu_seconds;
+    for (const ThreadProfile* thread : image_->profiles()) {
+      const ThreadTally tally = thread->tally();
+      statistics += tally.statistics;
+      for (std::size_t metric = 0; metric < tally.metrics.size(); ++metric) {
+        if (context_.run.metrics[metric].name != "CPUTIME") continue;
+        cpu_seconds = cpu_seconds.value_or(0) + tally.metrics[metric].total;
+      }
+    }
+    log_ += log_summary(statistics, context_.run.metrics, flushes_, cpu_seconds);
   }
   if (context_.run.settings.log_to_stderr) {
     write_all(STDERR_FILENO, log_);

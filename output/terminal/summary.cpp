@@ -22,7 +22,8 @@ std::string whole_share_text(double broken, double all) {
   return percent_text(std::min(all - broken, 0.999 * all), all);
 }
 
-std::string describe_own_sampling(const output::SamplingStatistics& statistics) {
+std::string describe_own_sampling(const output::SamplingStatistics& statistics,
+                                  std::optional<double> held) {
   const std::uint64_t samples = statistics.samples();
   std::string text = counted(samples, "sample");
   if (samples < kFewSamples) text += " (too few for small shares to mean much)";
@@ -38,9 +39,8 @@ std::string describe_own_sampling(const output::SamplingStatistics& statistics) 
   }
   if (!reasons.empty()) text += " (" + reasons.substr(2) + ")";
   if (statistics.lost > 0) text += fmt::format(", {} lost", grouped(statistics.lost));
-  if (statistics.covered.count() > 0) {
-    text += fmt::format("; overhead: threads were held {:.2f}% of the time",
-                        100.0 * statistics.held.count() / statistics.covered.count());
+  if (held) {
+    text += fmt::format("; overhead: threads were held {:.2f}% of the time", 100 * *held);
   }
   return text;
 }
@@ -154,7 +154,7 @@ void print_top_functions(const Page& page, const CallTree& tree) {
 
 void print_summary(const Page& page) {
   const auto& statistics = page.data.statistics;
-  page.screen.paragraph(statistics ? describe_own_sampling(*statistics)
+  page.screen.paragraph(statistics ? describe_own_sampling(*statistics, page.data.held_share())
                                    : describe_foreign_sampling(page));
   for (const std::string& caveat : caveats(page.data)) page.screen.paragraph(caveat, Ink::kYellow);
   print_activities(page);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "fnbounds/base/text.hpp"
+#include "output/format/held_share.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -39,8 +40,10 @@ std::string shortened(std::string name) {
 }
 
 std::optional<double> cpu_seconds(const SummaryFacts& facts) {
-  if (facts.run.metrics.front().name != "CPUTIME" || facts.totals.metric_totals.empty()) return {};
-  return facts.totals.metric_totals.front();
+  for (std::size_t metric = 0; metric < facts.totals.metric_totals.size(); ++metric) {
+    if (facts.run.metrics[metric].name == "CPUTIME") return facts.totals.metric_totals[metric];
+  }
+  return std::nullopt;
 }
 
 std::string time_line(const SummaryFacts& facts) {
@@ -60,10 +63,8 @@ std::string samples_line(const SummaryFacts& facts) {
   if (timed) line += fmt::format(" at {:.0f} Hz", achieved_rate(totals));
   line += ", " + whole_stacks(totals);
   if (totals.lost > 0) line += fmt::format(", {} lost", totals.lost);
-  // The time of threads that only sleep would make the share look smaller than it is.
-  const double held = in_seconds(totals.held);
-  const double busy = cpu_seconds(facts).value_or(in_seconds(totals.covered) - held);
-  return line + fmt::format(", threads held {:.2f}% of the time\n", 100 * ratio(held, busy + held));
+  const double held = output::held_share(totals.held, totals.covered, cpu_seconds(facts));
+  return line + fmt::format(", threads held {:.2f}% of the time\n", 100 * held);
 }
 
 std::string function_lines(const SummaryFacts& facts) {
