@@ -20,6 +20,7 @@ void write_compared_run(JsonWriter& json, const ComparedRun& run) {
   json.object([&] {
     json.field("directory", run.directory).field("command", run.overview.command);
     json.field("workers", run.workers).field("elapsed_seconds", run.overview.elapsed);
+    json.field("runs", run.runs);
   });
 }
 
@@ -53,6 +54,13 @@ void write_json(const Comparison& comparison, std::ostream& out) {
     write_compared_run(json.key("before"), comparison.before);
     write_compared_run(json.key("after"), comparison.after);
     write_change(json.key("total"), comparison.total);
+    if (const auto& verdict = comparison.verdict) {
+      json.key("gate").object([&] {
+        json.field("limit_percent", verdict->limit_percent).field("failed", verdict->failed);
+        json.key("grew").objects(verdict->grew,
+                                 [&](std::size_t row) { write_row(comparison.functions[row]); });
+      });
+    }
     json.key("functions").objects(comparison.functions, write_row);
     json.key("paths").objects(comparison.paths, write_row);
   });

@@ -33,13 +33,18 @@ class ChangePrinter {
                 telling_callers(), &ChangeRow::inclusive);
     print_table("Call paths", comparison_.paths, &ChangeRow::self);
     if (marked_) {
-      screen_.heading("~ is within sampling noise: longer runs or a higher rate would tell.");
+      screen_.heading(repeated()
+                          ? "~ is within the noise of these runs: more of them would tell."
+                          : "~ is within sampling noise: longer runs or a higher rate would tell.");
     }
   }
 
  private:
   static constexpr std::size_t kDefaultRows = 10;
 
+  [[nodiscard]] bool repeated() const {
+    return comparison_.before.runs + comparison_.after.runs > 2;
+  }
   [[nodiscard]] std::string text(double value) const {
     return value_text(comparison_.metric, value);
   }
@@ -50,7 +55,10 @@ class ChangePrinter {
   void print_run(std::string_view label, const ComparedRun& run) {
     std::string facts = counted(run.workers, comparison_.worker_noun);
     if (run.overview.elapsed > 0) facts += ", " + seconds_text(run.overview.elapsed) + " elapsed";
-    screen_.line(fmt::format("{}  {} ({}): {}", label, run.directory, facts, run.overview.command));
+    const std::string which =
+        run.runs == 1 ? run.directory
+                      : fmt::format("the mean of {} and {} more", run.directory, run.runs - 1);
+    screen_.line(fmt::format("{}  {} ({}): {}", label, which, facts, run.overview.command));
   }
 
   void print_total() {
@@ -58,7 +66,9 @@ class ChangePrinter {
     screen_.heading(fmt::format("{}: {} -> {}, {} ({}){}", comparison_.metric.name,
                                 text(total.before), text(total.after),
                                 signed_text(total.difference()), relative(total),
-                                total.within_noise() ? ", within sampling noise" : ""));
+                                !total.within_noise() ? ""
+                                : repeated()          ? ", within the noise of these runs"
+                                                      : ", within sampling noise"));
   }
 
   void print_efficiency() {
