@@ -17,6 +17,7 @@ Analysis analyse(const ElfFile& file, AnalysisOptions options) {
                         find_functions(file, frames.ranges, options.discover)),
                     .call_frames = std::move(frames.image),
                     .damage = file.damage()};
+  analysis.python = find_python(file, *analysis.functions);
   if (file.changed() || (options.debug_file != nullptr && options.debug_file->changed())) {
     throw Error("read a binary", "it was overwritten meanwhile");
   }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "fnbounds/elf_file.hpp"
 #include "fnbounds/function_table.hpp"
+#include "fnbounds/python_build.hpp"
 
 namespace hpcsample::fnbounds {
 
@@ -18,6 +20,7 @@ struct Analysis {
   std::shared_ptr<const FunctionTable> functions;  ///< Never null.
   std::string call_frames;                         ///< CallFrames::image.
   std::string damage;                              ///< ElfFile::damage().
+  std::optional<PythonBuild> python;
 };
 
 struct AnalysisOptions {

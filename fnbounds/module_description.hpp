@@ -10,8 +10,9 @@
 namespace hpcsample::fnbounds {
 
 class FunctionTable;
+class NamedCode;
 
-enum class ModuleKind : std::uint8_t { kFile, kVdso, kJit };
+enum class ModuleKind : std::uint8_t { kFile, kVdso, kJit, kNamed };
 
 /// What the tracer learned about one module, for those who store and name its addresses.
 struct ModuleDescription {
@@ -25,6 +26,7 @@ struct ModuleDescription {
   /// Whoever keeps this keeps its file system from being unmounted.
   std::shared_ptr<const UniqueFd> file;
   std::shared_ptr<const FunctionTable> functions;  ///< Null if the helper could not read it.
+  std::shared_ptr<const NamedCode> named;          ///< kNamed: all that there is to it.
 };
 
 }  // namespace hpcsample::fnbounds

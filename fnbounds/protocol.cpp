@@ -7,7 +7,7 @@ namespace hpcsample::fnbounds {
 namespace {
 
 constexpr std::string_view kTableTag = "hpcsample functions 1";
-constexpr std::string_view kAnalysisTag = "hpcsample analysis 1";
+constexpr std::string_view kAnalysisTag = "hpcsample analysis 2";
 
 template <typename Sequence>
 void append_field(std::string& out, const Sequence& items) {
@@ -66,6 +66,8 @@ std::string encode(const Analysis& analysis) {
   append_field(out, encode(*analysis.functions));
   append_field(out, analysis.call_frames);
   append_field(out, analysis.damage);
+  append_field(out,
+               analysis.python ? std::span(&*analysis.python, 1) : std::span<const PythonBuild>());
   return out;
 }
 
@@ -85,6 +87,7 @@ Analysis decode_analysis(std::string_view bytes) {
   analysis.functions = std::make_shared<FunctionTable>(decode_function_table(reader.field()));
   analysis.call_frames = reader.field();
   analysis.damage = reader.field();
+  analysis.python = load<PythonBuild>(reader.field());
   return analysis;
 }
 

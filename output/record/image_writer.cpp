@@ -195,6 +195,7 @@ void ImageWriter::write_tree(std::uint32_t number, const ThreadTally& tally, con
   ThreadFile& file = threads_.at(number);
   Profile profile = header_for(number, tally);
   file.builder.add_tree(tree, profile);
+  context_.named_code.write(file.builder.modules(), context_.directory);
   if (profile.version == FileVersion::k2) file.epoch_ids.reuse(profile, file.trace);
   const UniqueFd earlier = file.stored.nodes.size > 0 ? files_.open_profile(number) : UniqueFd();
   if (!earlier) file.stored = {};

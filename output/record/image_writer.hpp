@@ -11,6 +11,7 @@
 #include "output/record/epoch_ids.hpp"
 #include "output/record/hot_functions.hpp"
 #include "output/record/image_files.hpp"
+#include "output/record/named_code_writer.hpp"
 #include "output/record/process_image.hpp"
 #include "output/record/profile_builder.hpp"
 
@@ -24,6 +25,7 @@ struct WriterContext {
   NameSaver& names;
   HotFunctions& hot_functions;
   Profile header;  ///< The facts that every profile shares.
+  NamedCodeWriter named_code;
 };
 
 /// How much of an image to write.

@@ -272,7 +272,9 @@ void Measurement::add_module(const fnbounds::ModuleDescription& module) {
   const auto recorded = state_->modules.add(module);
   // At once, while the file is still the one that runs, and so that it can be let go. A JIT's names
   // are yet to come.
-  if (module.kind != fnbounds::ModuleKind::kJit) state_->names.save(module, recorded->entry);
+  if (module.kind != fnbounds::ModuleKind::kJit && !module.named) {
+    state_->names.save(module, recorded->entry);
+  }
 }
 
 std::shared_ptr<ProcessRecorder> Measurement::begin_process(const ProcessInfo& process) {

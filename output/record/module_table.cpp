@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "output/names/named_code_file.hpp"
 #include "output/names/saved_names.hpp"
 
 namespace hpcsample::output {
@@ -23,6 +24,7 @@ std::shared_ptr<const RecordedModule> ModuleTable::add(
   auto module =
       std::make_shared<RecordedModule>(RecordedModule{description, entry_for(description)});
   module->description.file.reset();
+  if (description.named) module->entry = entry_for_named_code(*description.named);
   const bool is_vdso = description.kind == fnbounds::ModuleKind::kVdso;
   const bool has_copy = is_vdso && version_ == FileVersion::k4;
   if (is_vdso)

@@ -3,8 +3,12 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <span>
+#include <typeindex>
+#include <vector>
 
 #include "tracer/capture/module_library.hpp"
 #include "tracer/proc/clock.hpp"
@@ -12,6 +16,12 @@
 namespace hpcsample::tracer {
 
 class CodeMappings;
+class ProcessMemory;
+
+struct LoadedModule {
+  ModuleId id = ModuleId::kNone;
+  LoadBias bias;
+};
 
 /// The memory and mappings of one process image. Thread-safe.
 class AddressSpace {
@@ -30,10 +40,25 @@ class AddressSpace {
   /// When a walk last found that code which it knew had been unmapped.
   [[nodiscard]] Clock::time_point code_changed_at() const;
 
+  /// For those who know by themselves which pages cannot wait for a file.
+  [[nodiscard]] const ProcessMemory& memory() const;
+  /// The binaries that some stack has pointed into, as far as they are analysed.
+  [[nodiscard]] std::vector<LoadedModule> modules() const;
+  /// What a frame provider keeps for this process image. Made at the first call.
+  template <typename State>
+  State& state() {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<void>& state = states_[typeid(State)];
+    if (!state) state = std::make_shared<State>();
+    return *static_cast<State*>(state.get());
+  }
+
  private:
   friend class StackWalker;
 
   std::shared_ptr<CodeMappings> image_;
+  std::mutex mutex_;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 
 }  // namespace hpcsample::tracer

@@ -113,6 +113,14 @@ std::string CodeMappings::copy_code(pid_t task, std::uint64_t address, const Cod
   return sound ? bytes : std::string();
 }
 
+std::vector<SharedMapping> CodeMappings::known() {
+  const std::lock_guard lock(mutex_);
+  std::vector<SharedMapping> all;
+  all.reserve(by_end_.size());
+  for (const auto& entry : by_end_) all.push_back(entry.second);
+  return all;
+}
+
 SharedMapping CodeMappings::known_at(std::uint64_t address) {
   const std::lock_guard lock(mutex_);
   const auto found = by_end_.upper_bound(address);

@@ -41,6 +41,9 @@ class CodeMappings : public std::enable_shared_from_this<CodeMappings> {
   /// The page at `address`, if it is resident and belongs in `pages`; otherwise nothing.
   std::string copy_code(pid_t task, std::uint64_t address, const CodePages& pages);
 
+  /// The mappings that some stack has pointed into.
+  std::vector<SharedMapping> known();
+
   /// The process image has ended: its files are let go, but for those that walks wait for.
   void forget_all();
 

@@ -19,6 +19,7 @@ struct ThreadView {
   pid_t task = 0;
   RuntimeAddr sp{};
   std::optional<RuntimeAddr> thread_pointer;  ///< The kernel does not tell that of a sleeper.
+  const CallPath* walked = nullptr;           ///< Its native frames; null if they are deferred.
 };
 
 /// A finished walk, into which providers splice their frames. Index 0 is the innermost frame.
@@ -35,6 +36,8 @@ class SplicedPath {
 
   /// Puts `frames`, innermost first, between frame `caller` and the frame that it called.
   void insert_callees(std::size_t caller, std::span<const Frame> frames);
+  /// For changes all over the path. There is a range for each frame.
+  void replace(CallPath path, unwind::StackRanges ranges);
 
  private:
   CallPath& path_;
@@ -65,6 +68,14 @@ class FrameProvider {
   /// Runs on a tracing thread while the thread is held, so it may wait for nothing. Null if it has
   /// no frames for this thread; the walk then costs what it does without providers.
   virtual std::unique_ptr<ProvidedFrames> read(const ThreadView& thread) = 0;
+  /// For a walk of which read() gave nothing or was not asked: puts NamedCode::not_read() where its
+  /// frames are missing.
+  virtual void mark_unread(CallPath& /*path*/) {}
 };
+
+/// Whether a provider has put frames into it, or NamedCode::not_read() in their place.
+bool has_interpreted_frames(const CallPath& path);
+/// Whether it holds NamedCode::not_read().
+bool has_unread_frames(const CallPath& path);
 
 }  // namespace hpcsample::tracer

@@ -21,4 +21,22 @@ ModuleLibrary::~ModuleLibrary() { registry_->stop(); }
 
 FileWorkers& ModuleLibrary::workers() const { return registry_->workers(); }
 
+fnbounds::NamedCode& ModuleLibrary::named_code(const std::string& kind) {
+  return registry_->named_code(kind);
+}
+
+const fnbounds::Analysis* ModuleLibrary::analysis(ModuleId module) const {
+  const KnownModule* known = registry_->analysed(module);
+  return known != nullptr ? &known->rules->analysis() : nullptr;
+}
+
+const fnbounds::ModuleDescription* ModuleLibrary::description(ModuleId module) const {
+  const KnownModule* known = registry_->analysed(module);
+  return known != nullptr ? &known->description : nullptr;
+}
+
+bool ModuleLibrary::has_python() const { return registry_->has_python(); }
+
+void ModuleLibrary::tell(const std::string& message) { registry_->tell(message); }
+
 }  // namespace hpcsample::tracer

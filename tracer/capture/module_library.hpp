@@ -8,6 +8,10 @@
 #include "fnbounds/module_description.hpp"
 #include "tracer/options/options.hpp"
 
+namespace hpcsample::fnbounds {
+struct Analysis;
+}  // namespace hpcsample::fnbounds
+
 namespace hpcsample::tracer {
 
 /// Where hpcfnbounds is installed, relative to the running program.
@@ -31,6 +35,17 @@ class ModuleLibrary {
   ModuleLibrary& operator=(const ModuleLibrary&) = delete;
 
   [[nodiscard]] FileWorkers& workers() const;
+
+  /// The module for the functions of one kind, such as "python", that are known by name alone. It
+  /// is made at the first call, and lives as long as the library.
+  fnbounds::NamedCode& named_code(const std::string& kind);
+  /// Of a module that a CallPath has named. Null unless it is a binary that could be analysed.
+  [[nodiscard]] const fnbounds::ModuleDescription* description(ModuleId module) const;
+  [[nodiscard]] const fnbounds::Analysis* analysis(ModuleId module) const;
+  /// Whether a Python interpreter is among the modules analysed so far.
+  [[nodiscard]] bool has_python() const;
+  /// To the user, unless that was said before.
+  void tell(const std::string& message);
 
  private:
   friend class AddressSpace;

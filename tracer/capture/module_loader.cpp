@@ -130,6 +130,11 @@ void ModuleRegistry::load(const MappedModule& mapped) {
     if (mapped.file && mapped.file->is_open()) lent.file = file;
     if (on_module_) on_module_(lent);
   }
+  if (stage == KnownModule::Stage::kReady) {
+    const std::lock_guard lock(mutex_);
+    analysed_[module.description.id] = &module;
+    if (module.rules->analysis().python) has_python_ = true;
+  }
   module.stage.store(stage, std::memory_order_release);
 }
 

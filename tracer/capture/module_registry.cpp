@@ -80,6 +80,22 @@ KnownModule& ModuleRegistry::generated(std::string perf_map) {
   return add(fnbounds::ModuleKind::kJit, std::move(perf_map));
 }
 
+fnbounds::NamedCode& ModuleRegistry::named_code(const std::string& kind) {
+  const std::lock_guard lock(callback_mutex_);
+  std::shared_ptr<fnbounds::NamedCode>& known = named_code_[kind];
+  if (known) return *known;
+  const ModuleId id{++last_id_};
+  auto code = std::make_shared<fnbounds::NamedCode>(id, kind);
+  if (on_module_) on_module_({.id = id, .kind = fnbounds::ModuleKind::kNamed, .named = code});
+  return *(known = std::move(code));
+}
+
+const KnownModule* ModuleRegistry::analysed(ModuleId module) {
+  const std::lock_guard lock(mutex_);
+  const auto found = analysed_.find(module);
+  return found != analysed_.end() ? found->second : nullptr;
+}
+
 void ModuleRegistry::start_analysis(const SharedMapping& mapped) {
   auto expected = KnownModule::Stage::kLocated;
   if (!mapped->module.load()->stage.compare_exchange_strong(expected,

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "fnbounds/named_code.hpp"
 #include "tracer/capture/helper_pool.hpp"
 #include "tracer/capture/known_module.hpp"
 #include "tracer/capture/module_library.hpp"
@@ -33,6 +34,11 @@ class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
   KnownModule& vdso(const std::function<std::string()>& read_image);
   /// A new module for the generated code of one process.
   KnownModule& generated(std::string perf_map);
+  /// These four serve ModuleLibrary.
+  fnbounds::NamedCode& named_code(const std::string& kind);
+  const KnownModule* analysed(ModuleId module);
+  [[nodiscard]] bool has_python() const { return has_python_; }
+  void tell(const std::string& message);
 
   /// How a walk should treat `mapped`. The first call for a module starts its analysis.
   unwind::CodeRegion region(const SharedMapping& mapped);
@@ -59,7 +65,6 @@ class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
   void read_wanted_pages(MappedModule& mapped);
   void load(const MappedModule& mapped);
   KnownModule::Stage load_file(const MappedModule& mapped, std::shared_ptr<const UniqueFd>& file);
-  void tell(const std::string& message);
 
   const CaptureSettings settings_;
   Budget process_descriptors_;
@@ -72,10 +77,13 @@ class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
   Notify notify_;
   std::uint32_t last_id_ = 0;
   std::set<std::string> told_;
+  std::map<std::string, std::shared_ptr<fnbounds::NamedCode>> named_code_;
+  std::atomic<bool> has_python_ = false;
 
   std::mutex mutex_;
   std::deque<KnownModule> modules_;
   std::map<Inode, KnownFile> by_inode_;
+  std::map<ModuleId, const KnownModule*> analysed_;
   KnownModule* vdso_ = nullptr;
   KnownModule not_elf_{.stage = KnownModule::Stage::kNotElf};
   KnownModule unavailable_{.stage = KnownModule::Stage::kUnavailable};

@@ -85,6 +85,19 @@ std::string ProcessMemory::copy_resident(pid_t task, std::uint64_t address,
   }
 }
 
+ProcessMemory::Page ProcessMemory::page_at(pid_t task, std::uint64_t address) const {
+  const std::vector<std::uint64_t> states = page_states(task, address, 1);
+  if (states.empty()) return Page::kAnonymous;
+  if (!is_resident(states[0])) return Page::kAbsent;
+  return (states[0] & kPageOfFile) != 0 ? Page::kOfFile : Page::kAnonymous;
+}
+
+std::size_t ProcessMemory::read_pieces(pid_t task, std::span<const iovec> pieces,
+                                       std::span<char> into) const {
+  const iovec local{into.data(), into.size()};
+  return std::max<ssize_t>(process_vm_readv(task, &local, 1, pieces.data(), pieces.size(), 0), 0);
+}
+
 std::string ProcessMemory::copy_file_pages(pid_t task, std::uint64_t address,
                                            std::size_t size) const {
   const std::vector<std::uint64_t> states = page_states(task, address, size);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include <cstdint>
 #include <mutex>
@@ -35,6 +36,12 @@ class ProcessMemory {
   /// Empty unless all of it is resident and just as it is in the mapped file.
   [[nodiscard]] std::string copy_file_pages(pid_t task, std::uint64_t address,
                                             std::size_t size) const;
+
+  enum class Page : std::uint8_t { kAbsent, kOfFile, kAnonymous };
+  /// kOfFile is resident now, but may be dropped at any time.
+  [[nodiscard]] Page page_at(pid_t task, std::uint64_t address) const;
+  /// Like read(), for at most IOV_MAX pieces. It ends at the first that cannot be read.
+  std::size_t read_pieces(pid_t task, std::span<const iovec> pieces, std::span<char> into) const;
 
  private:
   /// One entry of /proc/PID/pagemap a page. Empty if that is closed to us.

@@ -1,5 +1,7 @@
 #include "tracer/capture/stack_walker.hpp"
 
+#include <utility>
+
 #include "tracer/capture/frozen_walk.hpp"
 #include "tracer/capture/live_stack.hpp"
 #include "unwind/ptrace_unwinder.hpp"
@@ -21,16 +23,22 @@ struct StackWalker::State {
                 .leaf_only = modules.settings().unwinder == UnwinderChoice::kLeafOnly},
         code(modules) {}
 
-  std::unique_ptr<DeferredWalk> walk_live(const ThreadView& thread,
-                                          const unwind::Registers& registers,
+  std::unique_ptr<DeferredWalk> walk_live(ThreadView thread, const unwind::Registers& registers,
                                           unwind::PtraceUnwinder* stepper, StackHint& hint,
                                           CallPath& path) {
     CodeMappings& image = *thread.memory.image_;
+    const auto walk = [&](unwind::StackRanges* wanted) {
+      stack.begin(image.memory(), thread.task, registers.sp(), raw(hint.top));
+      code.begin(image, thread.task);
+      return code.walk(unwinder, registers, stack, options, path, {wanted, stepper});
+    };
+    unwind::WalkResult result = walk(hint.had_provided ? &ranges : nullptr);
+    if (!result.awaits_module) thread.walked = &path;
     Provided provided = ask_providers(thread);
-    stack.begin(image.memory(), thread.task, registers.sp(), raw(hint.top));
-    code.begin(image, thread.task);
-    const unwind::WalkResult result =
-        code.walk(unwinder, registers, stack, options, path, {ranges_for(provided), stepper});
+    // Ranges slow a walk down, so a thread that has needed none walks twice the first time.
+    if (!provided.empty() && !std::exchange(hint.had_provided, true) && !result.awaits_module) {
+      result = walk(&ranges);
+    }
     if (!result.awaits_module) {
       hint.top = RuntimeAddr{result.last_sp};
       splice(provided, path);
@@ -45,7 +53,10 @@ struct StackWalker::State {
   std::unique_ptr<DeferredWalk> walk_copy(const unwind::Registers& registers,
                                           std::string_view bytes, CallPath& path) {
     BorrowedStack memory(registers.sp(), bytes);
-    if (!code.walk(unwinder, registers, memory, options, path).awaits_module) return nullptr;
+    if (!code.walk(unwinder, registers, memory, options, path).awaits_module) {
+      splice({}, path);
+      return nullptr;
+    }
     auto frozen = std::make_unique<FrozenWalk>(registry, registers, options);
     frozen->capture(code, bytes);
     return frozen;
@@ -75,6 +86,8 @@ struct StackWalker::State {
   void splice(const Provided& provided, CallPath& path) {
     SplicedPath spliced(path, ranges);
     for (const auto& frames : provided) frames->splice(spliced);
+    if (options.leaf_only || (!provided.empty() && has_interpreted_frames(path))) return;
+    for (const auto& provider : providers) provider->mark_unread(path);
   }
 
   ModuleRegistry& registry;

@@ -13,7 +13,8 @@ namespace hpcsample::tracer {
 
 /// What one thread's last walk teaches the next. The caller keeps one a thread.
 struct StackHint {
-  RuntimeAddr top{};  ///< Highest stack address that the last walk needed.
+  RuntimeAddr top{};          ///< Highest stack address that the last walk needed.
+  bool had_provided = false;  ///< A provider had frames for it.
 };
 
 /// A copied stack whose walk waits for a module to be analysed. It outlives its process.
@@ -32,7 +33,7 @@ class StackWalker {
   explicit StackWalker(ModuleLibrary& library);
   ~StackWalker();
 
-  /// It is asked at each walk_stopped() and walk_blocked(). Providers splice in this order.
+  /// It is asked after each walk_stopped() and walk_blocked(). Providers splice in this order.
   void add_provider(std::unique_ptr<FrameProvider> provider);
 
   /// `task` is in a ptrace stop, and the calling thread is its tracer.

@@ -27,12 +27,20 @@ struct TimerOptions {
 
 enum class UnwinderChoice : std::uint8_t { kFast, kLibunwind, kLeafOnly };
 
+/// What call paths hold where they pass through a Python interpreter.
+enum class PythonFrames : std::uint8_t {
+  kFolded,  ///< Python functions, in place of the interpreter's own.
+  kMixed,   ///< Both.
+  kOff,
+};
+
 struct CaptureSettings {
   std::string helper_path;  ///< Empty: the one installed beside this program.
   std::chrono::nanoseconds helper_timeout = std::chrono::seconds(60);
   UnwinderChoice unwinder = UnwinderChoice::kFast;
   std::size_t max_depth = 200'000;
   bool query_mappings = true;  ///< False does without PROCMAP_QUERY, as before Linux 6.11.
+  PythonFrames python = PythonFrames::kFolded;
 };
 
 struct CounterOptions {
