@@ -1,8 +1,17 @@
 #include "tracer/cli/common_options.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "tracer/arguments/values.hpp"
 
 namespace hpcsample::cli {
+namespace {
+
+/// Indexed by PythonFrames.
+constexpr std::array<const char*, 3> kPythonWords = {"folded", "mixed", "off"};
+
+}  // namespace
 
 std::vector<Option> helper_options(tracer::CaptureSettings& capture) {
   return {
@@ -15,6 +24,22 @@ std::vector<Option> helper_options(tracer::CaptureSettings& capture) {
        {},
        "HPCRUN_FNBOUNDS_CMD"},
   };
+}
+
+Option python_option(tracer::CaptureSettings& capture) {
+  return {"--python",
+          "HOW",
+          "folded (default) shows Python functions in place of the interpreter's C functions, "
+          "mixed shows both, and off only the C functions.",
+          [&](const std::string& v) {
+            const auto* word = std::find(kPythonWords.begin(), kPythonWords.end(), v);
+            capture.python = static_cast<tracer::PythonFrames>(word - kPythonWords.begin());
+          },
+          {kPythonWords.begin(), kPythonWords.end()}};
+}
+
+std::string python_option_value(const tracer::CaptureSettings& capture) {
+  return kPythonWords.at(raw(capture.python));
 }
 
 Option remote_shell_option(std::string& shell) {

@@ -192,6 +192,7 @@ std::vector<Option> unwinding_options(RunRequest& request) {
          capture.unwinder = v == "fast" ? UnwinderChoice::kFast : UnwinderChoice::kLibunwind;
        },
        {"fast", "libunwind"}},
+      python_option(capture),
       {"-ck --control-knob",
        "KNOB",
        "MAX_UNWIND_DEPTH=N keeps deeper stacks as partial paths.",

@@ -44,6 +44,7 @@ std::optional<StacksRequest> parse_stacks_request(const std::vector<std::string>
                    {"text", "json"}},
                   {"--full", "", "Also show start-up frames and those inside MPI calls.",
                    [&](const std::string&) { request.full = true; }},
+                  python_option(request.capture),
                   remote_shell_option(request.remote_shell),
                   host_part_option(request.host_part)},
       .examples = {{"hpcsample stacks $(pgrep -n mpirun)", "Where is my MPI job stuck?"},
@@ -67,10 +68,11 @@ std::optional<StacksRequest> parse_stacks_request(const std::vector<std::string>
 
 JobStacks look_across_hosts(const mpi::Job& job, const StacksRequest& request) {
   const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(request.capture.helper_timeout);
-  const mpi::RemoteRun run = {{"stacks", "--format", "json", "--full", "--helper-timeout",
-                               std::to_string(timeout.count()) + "ms"},
-                              request.remote_shell,
-                              std::chrono::seconds(0)};
+  const mpi::RemoteRun run = {
+      {"stacks", "--format", "json", "--full", "--helper-timeout",
+       std::to_string(timeout.count()) + "ms", "--python", python_option_value(request.capture)},
+      request.remote_shell,
+      std::chrono::seconds(0)};
   JobStacks stacks;
   for (const mpi::HostOutcome& host : mpi::run_on_hosts(job, run, say)) {
     if (host.failed) {

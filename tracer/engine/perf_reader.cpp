@@ -27,7 +27,7 @@ Nanos perf_period(const TimerOptions& timers) {
 
 bool is_beyond_doubt(const CallPath& path) {
   if (path.end == WalkEnd::kNotUnwound) return path.frames.front().module != ModuleId::kNone;
-  return path.end == WalkEnd::kBase && !path.scanned;
+  return path.end == WalkEnd::kBase && !path.scanned && !has_unread_frames(path);
 }
 
 bool PerfReader::note_depth(std::uint64_t bytes) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tracer/engine/run.hpp"
+#include "tracer/python/provider.hpp"
 #include "tracer/samples/sample_queue.hpp"
 
 namespace hpcsample::tracer {
@@ -11,7 +12,9 @@ namespace hpcsample::tracer {
 /// What a tracing thread lends to the samplers of its tracees.
 struct SamplingTools {
   SamplingTools(Run& shared, std::function<void()> ask_for_tick)
-      : run(shared), rouse(std::move(ask_for_tick)), walker(shared.library) {}
+      : run(shared), rouse(std::move(ask_for_tick)), walker(shared.library) {
+    python::add_python_frames(walker, shared.library, shared.options.capture.python);
+  }
 
   /// An empty stack to walk into.
   SharedStack new_stack(std::size_t expected_depth) const {

@@ -18,6 +18,11 @@ bool lacks_register(const SampledStack& stack) {
   return !stack.deferred && stack.path.end == WalkEnd::kMissingRegister;
 }
 
+/// The interpreter was not yet analysed when the stack was copied.
+bool lacks_provided(const SampledStack& stack) {
+  return !stack.deferred && has_unread_frames(stack.path);
+}
+
 }  // namespace
 
 policy::Blocked SleepObserver::observe(SamplingTools& tools, const Subject& subject,
@@ -41,6 +46,9 @@ policy::Blocked SleepObserver::observe(SamplingTools& tools, const Subject& subj
                        .timed_wait = sleep.number != 0};
   if (subject.wants_stack) {
     sleep.stack = back_asleep ? last_->stack : subject.under_repair;
+    if (back_asleep && last_->walk_was_deferred && lacks_provided(*sleep.stack))
+      sleep.stack.reset();
+    sleep.walk_was_deferred = back_asleep && sleep.stack && last_->walk_was_deferred;
     if (!sleep.stack) {
       sleep.stack = walk(tools, subject, activity);
       seen.needs_interrupt = !sleep.stack;
@@ -77,6 +85,7 @@ SharedStack SleepObserver::walk(SamplingTools& tools, const Subject& subject,
 
 void SleepObserver::note_stop(SharedStack stack, std::string_view syscall,
                               const Schedule& schedule) {
+  last_->walk_was_deferred = stack && stack->deferred;
   last_->stack = std::move(stack);
   last_->syscall = syscall;
   last_->turns = schedule.turns;
@@ -86,7 +95,8 @@ void SleepObserver::note_stop(SharedStack stack, std::string_view syscall,
 bool SleepObserver::is_unmoved(const Schedule& schedule) const {
   // A walk that waited for its module shows only afterwards that it needs more.
   return asleep_ && schedule.turns == last_->turns &&
-         !(last_->walk_was_deferred && lacks_register(*last_->stack));
+         !(last_->walk_was_deferred &&
+           (lacks_register(*last_->stack) || lacks_provided(*last_->stack)));
 }
 
 bool SleepObserver::stack_is_final() const {

@@ -44,7 +44,8 @@ bool ThreadSampler::takes_sleeping_stacks() const {
 
 bool ThreadSampler::suits_perf() const {
   const Clock::time_point now = Clock::now();
-  return now > process_.space->code_changed_at() + kRestAfterCodeChange &&
+  // Providers are not asked about perf's copies.
+  return !hint_.had_provided && now > process_.space->code_changed_at() + kRestAfterCodeChange &&
          now > process_.clock_needed_until.load();
 }
 

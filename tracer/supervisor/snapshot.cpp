@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "tracer/capture/frame_provider.hpp"
 #include "tracer/events/event_loop.hpp"
 #include "tracer/supervisor/attach.hpp"
 #include "tracer/supervisor/library_start.hpp"
@@ -12,8 +13,8 @@ namespace {
 
 /// A thread that gets no CPU in this time is shown without a stack.
 constexpr std::chrono::seconds kPatienceWithThreads{10};
-/// A sleeper whose walk lacks a register is stopped for it a poll or two later.
-constexpr std::chrono::milliseconds kTimeForSecondPolls{60};
+/// A walk that lacks a register or its Python frames is made again a poll or two later.
+constexpr std::chrono::milliseconds kTimeForSecondPolls{250};
 
 /// Where the tracing threads leave what they see, in place of a measurement directory.
 struct Collector {
@@ -34,6 +35,10 @@ struct Collector {
   std::size_t improvable = 0;
 };
 
+bool is_improvable(const CallPath& path) {
+  return path.end == WalkEnd::kMissingRegister || has_unread_frames(path);
+}
+
 class FirstSample : public output::ThreadRecorder {
  public:
   FirstSample(Collector& collector, pid_t process, pid_t thread) : collector_(collector) {
@@ -51,12 +56,12 @@ class FirstSample : public output::ThreadRecorder {
   void add(const output::Sample& sample) override {
     const std::lock_guard lock(collector_.mutex);
     ThreadSnapshot& thread = collector_.snapshot.threads[index_];
-    if (seen_ && thread.path.end == WalkEnd::kBase) return;
+    if (seen_ && thread.path.end == WalkEnd::kBase && !is_improvable(thread.path)) return;
     if (!std::exchange(seen_, true)) --collector_.awaited;
-    if (thread.path.end == WalkEnd::kMissingRegister) --collector_.improvable;
+    if (is_improvable(thread.path)) --collector_.improvable;
     thread.path = sample.path;
     thread.waiting_in = sample.waiting_in;
-    if (thread.path.end == WalkEnd::kMissingRegister) ++collector_.improvable;
+    if (is_improvable(thread.path)) ++collector_.improvable;
     collector_.loop.stop();
   }
   void add_unsampled(std::span<const output::MetricValue> /*values*/,

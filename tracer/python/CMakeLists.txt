@@ -1,0 +1,1 @@
+hpcsample_library(python USES base capture proc PRIVATE dep::fmt)
