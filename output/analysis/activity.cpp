@@ -37,7 +37,8 @@ constexpr std::string_view kSleepNames =
 constexpr std::string_view kLockCalls = "futex futex_waitv futex_wait semop semtimedop flock fcntl";
 constexpr std::string_view kIdleLoops =
     "blas_thread_server progress_engine runtime.sysmon runtime.stopm runtime.templateThread "
-    "__kmp_launch_monitor";
+    "__kmp_launch_monitor Pool._handle_workers Pool._handle_tasks Pool._handle_results "
+    "_handle_workers _handle_tasks _handle_results";
 
 bool is_listed(std::string_view list, std::string_view word) {
   if (word.empty()) return false;

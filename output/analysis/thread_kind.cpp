@@ -41,6 +41,7 @@ bool belongs_to_runtime(const output::Profile& profile, const PlacedProfile& pla
     for (const SiteId site : namer.sites(placed.sites[index])) {
       const FunctionRole& role = names[names[site].function].role;
       if (role.idle_loop) return true;
+      in_program = in_program || names.module(names[site].function) == "[python]";
       beyond_libc = beyond_libc || !role.system;
     }
   }

@@ -65,17 +65,16 @@ class NamedCodeNames : public ModuleNames {
     const std::optional<Place> place = find(address);
     if (!place) return known->second = {.frames = {{.function = label_}}};
     const std::string_view file = *texts_.insert(place->file).first;
-    return known->second = {.frames = {{.function = *texts_.insert(place->function).first,
+    return known->second = {.frames = {{.function = *texts_.insert(place->name).first,
                                         .file = file,
-                                        .line = NamedCode::line_at(address)}},
+                                        .line = NamedCode::line_at(address),
+                                        .defined_in = file,
+                                        .defined_at = file.empty() ? 0 : place->first_line}},
                             .named = true};
   }
 
  protected:
-  struct Place {
-    std::string function;
-    std::string file;
-  };
+  using Place = NamedCode::Function;
 
  private:
   virtual std::optional<Place> find(LinkAddr address) = 0;
@@ -95,7 +94,7 @@ class LiveNamedCode final : public NamedCodeNames {
   std::optional<Place> find(LinkAddr address) override {
     const NamedCode::Function* function = code_->function_at(address);
     if (function == nullptr) return std::nullopt;
-    return Place{function->name, function->file};
+    return *function;
   }
 
   const std::shared_ptr<const NamedCode> code_;
@@ -134,7 +133,7 @@ class StoredNamedCode final : public NamedCodeNames {
     if (!structure_) return std::nullopt;
     const auto frames = structure_->locate(address);
     if (frames.empty() || frames.front().function.empty()) return std::nullopt;
-    return Place{frames.front().function, frames.front().file};
+    return Place{frames.front().function, frames.front().file, structure_->first_line(address)};
   }
 
   [[nodiscard]] std::uint64_t file_size() const try {

@@ -210,6 +210,13 @@ std::optional<Structure> Structure::load(const std::string& directory, const std
   return std::nullopt;
 }
 
+std::uint32_t Structure::first_line(LinkAddr address) const {
+  const auto after = statements_.upper_bound(raw(address));
+  if (after == statements_.begin() || std::prev(after)->second.end <= raw(address)) return 0;
+  const Scope& scope = scopes_[std::prev(after)->second.scope];
+  return scope.caller ? 0 : scope.line;
+}
+
 std::vector<Structure::Frame> Structure::locate(LinkAddr address) const {
   const auto after = statements_.upper_bound(raw(address));
   if (after == statements_.begin() || std::prev(after)->second.end <= raw(address)) return {};

@@ -34,6 +34,8 @@ class Structure {
 
   /// The real function, then those inlined into it; empty if no statement covers the address.
   [[nodiscard]] std::vector<Frame> locate(LinkAddr address) const;
+  /// Where the function begins whose own statement covers the address; 0 if there is none.
+  [[nodiscard]] std::uint32_t first_line(LinkAddr address) const;
 
  private:
   class Parser;
