@@ -8,7 +8,7 @@ set(levels_of_project fnbounds "unwind|output" tracer test)
 set(levels_of_fnbounds base arch . names helper)
 set(levels_of_output format names "record|analysis" "export|terminal" web)
 set(levels_of_tracer
-    options arguments proc events arch ptrace perf policy capture python samples repair screening counters engine
+    options arguments proc events arch ptrace perf policy resources capture python samples repair screening counters engine
     supervisor mpi stacks doctor cli_report cli)
 
 # The policy is replayed in tests, so it has no way to ask the kernel anything.

@@ -75,6 +75,13 @@ bool is_mpi_call(std::string_view name) {
   return name.starts_with("MPI_") && name.find("::") == std::string_view::npos;
 }
 
+/// MPI-IO, under the names of its C and Fortran bindings. An MPI library may give a function any
+/// of its aliases.
+bool is_mpi_io_call(std::string_view name, bool in_mpi_library) {
+  return has_listed_prefix("MPI_File_ PMPI_File_ MPI_FILE_ PMPI_FILE_ pmpi_file_", name) ||
+         (in_mpi_library && has_listed_prefix("mpi_file_ ompi_file_ pmpir_file_", name));
+}
+
 ActivityKind activity_of_libc_function(std::string_view name) {
   name = without_libc_decoration(name);
   if (has_listed_prefix(kLockPrefixes, name)) return ActivityKind::kLock;
@@ -105,7 +112,10 @@ FunctionRole role_of(std::string_view name, std::string_view module, bool holds_
   role.system = has_listed_prefix(kSystemModulePrefixes, module) || module.ends_with(".vdso") ||
                 name.ends_with("@plt");
   role.idle_loop = is_listed(kIdleLoops, name);
-  if (is_mpi_call(name) || has_listed_prefix(kMpiModulePrefixes, module)) {
+  const bool in_mpi_library = has_listed_prefix(kMpiModulePrefixes, module);
+  if (is_mpi_io_call(name, in_mpi_library)) {
+    role.activity = ActivityKind::kIo;
+  } else if (is_mpi_call(name) || in_mpi_library) {
     role.activity = ActivityKind::kMpi;
   } else if (has_listed_prefix(kOpenMpModulePrefixes, module) ||
              has_listed_prefix(kOpenMpPrefixes, name)) {

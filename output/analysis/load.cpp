@@ -13,6 +13,7 @@
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/profile_queue.hpp"
 #include "output/analysis/thread_kind.hpp"
+#include "output/analysis/window.hpp"
 #include "output/format/reader.hpp"
 #include "output/names/resolver.hpp"
 
@@ -46,7 +47,8 @@ std::uint64_t modification_time(const std::string& path) {
 /// finding processes with and without a rank although `has_ranks` was not set.
 std::optional<Dataset> merge_files(const std::vector<std::string>& directories,
                                    const std::vector<ProfileFile>& files, bool has_ranks,
-                                   output::NameResolver& resolver, const LoadOptions& options) {
+                                   output::NameResolver& resolver, const Windows& windows,
+                                   const LoadOptions& options) {
   Dataset data{.directories = directories, .selection = options.selection.description};
   Merger merger(data, resolver, options.selection);
   ProfileQueue queue(files);
@@ -62,7 +64,8 @@ std::optional<Dataset> merge_files(const std::vector<std::string>& directories,
       (profile.rank ? saw_ranked : saw_unranked) = true;
       if (saw_ranked && saw_unranked && !has_ranks) return std::nullopt;
       const bool is_launcher = belongs_to_launcher(profile, has_ranks);
-      if (is_selected(options.selection, profile, is_launcher)) {
+      if (is_selected(options.selection, profile, is_launcher) &&
+          windows.narrow(files[index], profile)) {
         merger.add(files[index], profile, is_launcher,
                    trace_points_for(options.traces, index, files.size()));
       }
@@ -108,12 +111,13 @@ Dataset load(const std::vector<std::string>& directories, const LoadOptions& opt
       all_files.begin(), all_files.end(), std::back_inserter(files),
       [&](const ProfileFile& file) { return !selection.rank || selection.rank(file.rank); });
 
+  const Windows windows(selection.window, directories, files);
   std::vector<std::string> warnings;
   output::NameResolver resolver({}, [&](const std::string& text) { warnings.push_back(text); });
   const auto merge = [&](const LoadOptions& how) {
     std::optional<Dataset> data =
-        merge_files(directories, files, all_files.back().rank > 0, resolver, how);
-    if (!data) data = merge_files(directories, files, true, resolver, how);
+        merge_files(directories, files, all_files.back().rank > 0, resolver, windows, how);
+    if (!data) data = merge_files(directories, files, true, resolver, windows, how);
     return std::move(data).value();
   };
   Dataset data = merge(options);
@@ -130,6 +134,7 @@ Dataset load(const std::vector<std::string>& directories, const LoadOptions& opt
   }
   tell_functions_apart(data.names);
   data.unfinished = unfinished;
+  data.windows = windows.used();
   data.warnings = std::move(warnings);
   const std::uint64_t start = data.processes.front().start_time;
   data.measured_at = start != 0 ? start : modification_time(files.front().path);

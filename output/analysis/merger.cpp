@@ -72,6 +72,7 @@ void Merger::add(const ProfileFile& file, const output::Profile& profile, bool i
     if (!named) return set_aside(std::move(thread), profile, metrics);
   }
   add_values(thread, profile, placed, metrics);
+  history_meter_.add(thread, profile, placed, metrics);
   if (profile.extras) {
     if (!data_.statistics) data_.statistics.emplace();
     *data_.statistics += profile.extras->statistics;

@@ -5,6 +5,7 @@
 
 #include "output/analysis/balance_meter.hpp"
 #include "output/analysis/dataset.hpp"
+#include "output/analysis/history_meter.hpp"
 #include "output/analysis/load.hpp"
 #include "output/analysis/placed_profile.hpp"
 #include "output/analysis/profile_files.hpp"
@@ -42,6 +43,7 @@ class Merger {
   SiteNamer namer_;
   Placer placer_;
   ShareMeter share_meter_;
+  HistoryMeter history_meter_{data_};
   std::vector<BalanceMeter> balances_;  ///< By metric.
   std::vector<Quantum> quanta_;         ///< By metric.
   std::string process_key_;

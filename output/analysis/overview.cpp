@@ -7,6 +7,7 @@
 #include <set>
 
 #include "output/analysis/quantity.hpp"
+#include "output/analysis/window.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -128,7 +129,7 @@ Overview overview_of(const Dataset& data) {
 }
 
 std::vector<std::string> caveats(const Dataset& data) {
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = describe_windows(data);
   if (!data.skipped.empty()) {
     notes.push_back(fmt::format("This report is incomplete: {} could not be read.",
                                 counted(data.skipped.size(), "file")));

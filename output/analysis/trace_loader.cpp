@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "output/analysis/window.hpp"
 #include "output/format/trace.hpp"
 
 namespace hpcsample::report {
@@ -41,6 +42,7 @@ std::vector<TracePoint> load_trace(const std::string& path, const output::Profil
     trace.push_back(
         {std::max(last, 2 * last - trace[trace.size() > 1 ? trace.size() - 2 : 0].time), kNoNode});
   }
+  if (profile.history.window) clip_trace(trace, *profile.history.window);
   return trace.size() > most_points ? thinned(trace, most_points) : trace;
 }
 

@@ -15,6 +15,7 @@ enum class View : std::uint8_t {
   kBottomUp,
   kFlat,
   kLines,
+  kResources,
   kImbalance,
   kThreads
 };

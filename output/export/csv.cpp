@@ -2,8 +2,10 @@
 
 #include <initializer_list>
 
+#include "fnbounds/base/error.hpp"
 #include "output/analysis/imbalance.hpp"
 #include "output/analysis/outline.hpp"
+#include "output/analysis/resource_totals.hpp"
 #include "output/analysis/totals.hpp"
 #include "output/export/exports.hpp"
 #include "output/export/units.hpp"
@@ -88,6 +90,25 @@ class CsvTable {
     }
   }
 
+  void resources() {
+    const std::vector<std::size_t> processes = processes_with_resources(data_);
+    if (processes.empty()) throw Error("list resources", "there are none", why_no_resources(data_));
+    out_ << "rank,host,program,pid,peak_rss_bytes";
+    for (const std::string_view key : kResourceKeys) out_ << ',' << key;
+    out_ << '\n';
+    for (const std::size_t each : processes) {
+      const ProcessSummary& process = data_.processes[each];
+      out_ << fmt::format("{},{},{},{},{:.0f}", process.rank ? std::to_string(*process.rank) : "",
+                          text_cell(process.host), text_cell(process.program), process.pid,
+                          process.resources.peak_resident);
+      for (std::size_t index = 0; index < output::kResourceCount; ++index) {
+        out_ << fmt::format(",{:.{}f}", process.resources.totals[index],
+                            index == raw(Resource::kTimeWithoutCpu) ? 9 : 0);
+      }
+      out_ << '\n';
+    }
+  }
+
  private:
   static constexpr std::size_t kDefaultCallerDepth = 100;
 
@@ -136,6 +157,8 @@ void write_csv(const Dataset& data, const ViewRequest& request, std::ostream& ou
       return table.tree();
     case View::kLines:
       return table.lines();
+    case View::kResources:
+      return table.resources();
     case View::kImbalance:
       return table.imbalance();
     case View::kThreads:

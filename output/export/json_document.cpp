@@ -5,6 +5,7 @@
 #include "fnbounds/base/text.hpp"
 #include "output/analysis/imbalance.hpp"
 #include "output/analysis/overview.hpp"
+#include "output/export/history_export.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -99,6 +100,7 @@ void JsonDocument::write_fields(JsonWriter& json) const {
   });
   write_threads(json.key("threads"), data_.threads, true);
   write_threads(json.key("set_aside"), data_.set_aside, false);
+  write_history_fields(json, data_, metric_);
   write_functions(json);
   write_tree(json);
 }

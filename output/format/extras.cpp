@@ -140,6 +140,10 @@ void decode_entry(std::string_view key, EntryWords& words, Profile& profile) {
   } else if (key == "module") {
     ModuleEntry& module = numbered(words, profile.modules);
     words.read(module.build_id, module.size, module.modified, module.saved_as);
+  } else if (key == "slices") {
+    profile.history.slices.emplace_back(words.next());
+  } else if (key == "usage") {
+    profile.history.usage = words.next();
   } else if (key == "wait") {
     NodeWait& wait = profile.waits.emplace_back();
     words.read(wait.node, wait.call, wait.seconds);
@@ -164,6 +168,7 @@ std::string encode_waits(const Profile& profile) {
   for (const NodeWait& wait : profile.waits) {
     append_entry(out, "wait", profile.nodes[wait.node].id, wait.call, wait.seconds);
   }
+  for (const std::string& word : profile.history.slices) append_entry(out, "slices", word);
   return out;
 }
 
@@ -193,6 +198,7 @@ std::string encode_extras(const Profile& profile, std::string_view waits) {
     append_entry(out, "module", index, module.build_id, module.size, module.modified,
                  module.saved_as);
   }
+  if (!profile.history.usage.empty()) append_entry(out, "usage", profile.history.usage);
   return out.append(waits);
 }
 

@@ -13,6 +13,7 @@ inline constexpr std::string_view kExtrasPair = "hpcsample";
 
 /// `profile.extras` is set. `waits` is what encode_waits() gave for all trees in the file.
 std::string encode_extras(const Profile& profile, std::string_view waits);
+/// The entries that belong to one tree: its waits and its slices of time.
 std::string encode_waits(const Profile& profile);
 
 /// Adds to a profile whose other parts are read. Unknown entries are for later releases, and are

@@ -65,7 +65,10 @@ void extend_wait(const OngoingWait& ongoing, Profile& profile) {
   }
   for (NodeValue& value : profile.values) {
     if (is_there(value.node) && profile.metrics[value.metric].name == "REALTIME") {
+      const double written = value.value;
       raise_to(value.value, ongoing.real_time);
+      profile.history.ongoing_node_id = ongoing.node_id;
+      profile.history.ongoing_seconds = value.value - written;
     }
   }
 }

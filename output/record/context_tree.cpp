@@ -17,8 +17,9 @@ bool same_function(const Frame& a, const Frame& b) {
 
 }  // namespace
 
-ContextTree::ContextTree(std::size_t metrics, bool retain_recursion)
-    : data_{.metrics = metrics}, retain_recursion_(retain_recursion) {}
+ContextTree::ContextTree(std::size_t metrics, bool retain_recursion, std::uint64_t run_start)
+    : data_{.metrics = metrics, .slices = SliceTable(run_start)},
+      retain_recursion_(retain_recursion) {}
 
 std::uint32_t ContextTree::placeholder(TreeData::Fixed which) {
   if (data_.nodes.empty()) data_.nodes.resize(TreeData::kFirstFrame);
@@ -85,13 +86,18 @@ void ContextTree::grow_table() {
   }
 }
 
-double ContextTree::add_value(std::uint32_t node, std::size_t metric, double value) {
+double ContextTree::add_value(std::uint32_t node, std::size_t metric, double value, TimeSpan span) {
   std::uint32_t& row = data_.nodes[node].row;
   if (row == TreeData::kNoRow) {
     row = data_.values.size() / data_.metrics;
     data_.values.resize(data_.values.size() + data_.metrics);
   }
+  data_.slices.add(data_.series(row, metric), value, span);
   return data_.values[row * data_.metrics + metric] += value;
+}
+
+void ContextTree::add_fault_time(std::uint32_t node, double seconds, TimeSpan span) {
+  data_.slices.add(data_.series(data_.nodes[node].row, data_.metrics), seconds, span);
 }
 
 double ContextTree::add_wait(std::uint32_t node, std::string_view call, double seconds) {
@@ -105,13 +111,16 @@ std::uint32_t ContextTree::retain(std::uint32_t node) {
 
 std::size_t ContextTree::bytes() const {
   return data_.nodes.capacity() * sizeof(TreeData::Node) +
-         data_.values.capacity() * sizeof(double) + table_.capacity() * sizeof(std::uint32_t);
+         data_.values.capacity() * sizeof(double) + table_.capacity() * sizeof(std::uint32_t) +
+         data_.slices.bytes();
 }
 
 TreeData ContextTree::release() {
   table_ = std::vector<std::uint32_t>();
   const auto next_id = static_cast<std::uint32_t>(data_.first_id + 2 * data_.nodes.size());
-  return std::exchange(data_, TreeData{.metrics = data_.metrics, .first_id = next_id});
+  return std::exchange(data_, TreeData{.metrics = data_.metrics,
+                                       .first_id = next_id,
+                                       .slices = SliceTable(data_.slices.origin())});
 }
 
 }  // namespace hpcsample::output

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fnbounds/base/call_path.hpp"
+#include "output/format/time_slices.hpp"
 
 namespace hpcsample::output {
 
@@ -35,25 +36,33 @@ struct TreeData {
     if (node.row == kNoRow) return {};
     return std::span(values).subspan(node.row * metrics, metrics);
   }
+  /// In `slices`. The column after the last metric is the time in page faults.
+  [[nodiscard]] std::size_t series(std::size_t row, std::size_t column) const {
+    return row * (metrics + 1) + column;
+  }
 
   std::size_t metrics = 0;
   std::uint32_t first_id = 12;  ///< Where hpcrun begins.
   std::vector<Node> nodes;
   std::vector<double> values;
   std::map<std::pair<std::uint32_t, std::string_view>, double> waits;  ///< By node and call.
+  SliceTable slices;
 };
 
-/// Grows a TreeData. Not thread-safe. Only a new context allocates.
+/// Grows a TreeData. Not thread-safe. Only a new context allocates, or one that is new to its slice
+/// of time.
 class ContextTree {
  public:
-  ContextTree(std::size_t metrics, bool retain_recursion);
+  ContextTree(std::size_t metrics, bool retain_recursion, std::uint64_t run_start);
 
   /// Returns the leaf's index.
   std::uint32_t insert(const CallPath& path);
   std::uint32_t placeholder(TreeData::Fixed which);
   /// These two return the sum so far.
-  double add_value(std::uint32_t node, std::size_t metric, double value);
+  double add_value(std::uint32_t node, std::size_t metric, double value, TimeSpan span);
   double add_wait(std::uint32_t node, std::string_view call, double seconds);
+  /// After add_value() for the same node.
+  void add_fault_time(std::uint32_t node, double seconds, TimeSpan span);
   /// Marks the node as one that a trace names, and returns its id.
   std::uint32_t retain(std::uint32_t node);
 

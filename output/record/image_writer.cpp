@@ -4,6 +4,7 @@
 
 #include "fnbounds/base/text.hpp"
 #include "output/record/log_summary.hpp"
+#include "output/record/tree_slices.hpp"
 
 namespace hpcsample::output {
 namespace {
@@ -167,6 +168,7 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
   // At once, since this is now the only copy, and whatever follows may run out of memory.
   if (frees) file.retired = std::move(snapshot.tree);
   queue_in_order(std::move(snapshot.trace), file.trace, file.trace_begin, file.trace_end);
+  file.usage = thread.usage().encode();
   if (frees) {
     context_.hot_functions.add(*file.retired);
     write_retired(number, snapshot.tally);
@@ -178,6 +180,7 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
     files_.append_trace(number, encode_trace(file.trace, context_.header.version));
     file.trace = std::vector<TraceEntry>();
   }
+  file.usage = std::string();
   file.written_changes = snapshot.tally.changes;
   file.written_moves = snapshot.tally.moves;
   file.written_at = std::chrono::steady_clock::now();
@@ -196,6 +199,8 @@ void ImageWriter::write_tree(std::uint32_t number, const ThreadTally& tally, con
   Profile profile = header_for(number, tally);
   file.builder.add_tree(tree, profile);
   context_.named_code.write(file.builder.modules(), context_.directory);
+  add_tree_slices(tree, profile);
+  profile.history.usage = file.usage;
   if (profile.version == FileVersion::k2) file.epoch_ids.reuse(profile, file.trace);
   const UniqueFd earlier = file.stored.nodes.size > 0 ? files_.open_profile(number) : UniqueFd();
   if (!earlier) file.stored = {};

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "fnbounds/base/text.hpp"
+#include "output/format/live_request.hpp"
 #include "output/record/checkpoint_schedule.hpp"
 #include "output/record/image_writer.hpp"
 #include "output/record/unfinished_mark.hpp"
@@ -70,6 +71,7 @@ struct Measurement::State {
   State(const RecordSettings& settings, const RunInfo& info, Notify to_user)
       : notify(std::move(to_user)),
         shared(info.rank.has_value()),
+        rank(info.rank.value_or(0)),
         run(std::make_shared<RunState>(settings, info.metrics)),
         directory(settings.directory.empty() ? default_directory_name(info.program, info.job_id)
                                              : settings.directory,
@@ -94,6 +96,7 @@ struct Measurement::State {
 
   const Notify notify;
   const bool shared;
+  const int rank;
   const std::shared_ptr<RunState> run;
   Directory directory;
   ModuleTable modules;
@@ -132,14 +135,19 @@ void Measurement::State::run_writer() {
                      checkpoint_interval(now - sampling_since, spread, run->settings.job_ranks));
   };
   auto due = next_checkpoint();
+  LiveWatch live(directory.fd(), rank, SteadyClock::now());
   for (auto not_before = SteadyClock::now() + kBatchTime;;) {
-    const Requests requests = run->await_requests(not_before, due);
+    const Requests requests = run->await_requests(not_before, std::min(due, live.due()));
     if (requests.stop) break;
     const auto start = SteadyClock::now();
-    const bool checkpoint = requests.checkpoint || start >= due || run->traces_over_limit();
+    bool watched = false;
+    attempt([&] { watched = live.wants_checkpoint(start); });
+    const bool checkpoint =
+        watched || requests.checkpoint || start >= due || run->traces_over_limit();
     write_or_tell(run->trees_over_limit() ? Pass::kFlush
                   : checkpoint            ? Pass::kCheckpoint
                                           : Pass::kNames);
+    if (watched) live.note_checkpoint(start, SteadyClock::now());
     names.catch_up();
     if (start >= due) due = next_checkpoint();
     not_before = SteadyClock::now() + kBatchTime;

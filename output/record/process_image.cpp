@@ -14,6 +14,7 @@ class ImageRecorder final : public ProcessRecorder,
   ~ImageRecorder() override { image_->end(); }
 
   std::unique_ptr<ThreadRecorder> begin_thread(const ThreadInfo& thread) override;
+  void add_usage(const ProcessUsage& usage) override { image_->add_usage(usage); }
   void log(const std::string& line) override { image_->log(line); }
   [[nodiscard]] ProcessImage& image() const { return *image_; }
 
@@ -41,12 +42,16 @@ class ProfileRecorder final : public ThreadRecorder {
       : life_(std::move(life)), profile_(life_->profile()) {}
 
   void add(const Sample& sample) override { profile_.add(sample); }
-  void add_unsampled(std::span<const MetricValue> values, TimeSpan /*span*/) override {
-    profile_.add_unsampled(values);
+  void add_unsampled(std::span<const MetricValue> values, TimeSpan span) override {
+    profile_.add_unsampled(values, span);
   }
   void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
                 std::uint64_t polls) override {
     profile_.add_cost(held, covered, polls);
+  }
+  void add_schedule(std::chrono::nanoseconds without_cpu, std::uint64_t switches,
+                    TimeSpan span) override {
+    profile_.add_schedule(without_cpu, switches, span);
   }
   void add_lost(std::uint64_t samples) override { profile_.add_lost(samples); }
   void mark_multiplexed(std::size_t metric) override { profile_.mark_multiplexed(metric); }
@@ -88,10 +93,10 @@ std::string ProcessImage::take_log() {
 
 ThreadProfile& ProcessImage::profile_for(const ThreadInfo& thread) {
   if (thread.is_main) {
-    if (main_ == nullptr) main_ = &profiles_.emplace_back(*run_, 0);
+    if (main_ == nullptr) main_ = &profiles_.emplace_back(*run_, 0, run_start_);
     return *main_;
   }
-  if (vacant_.empty()) return profiles_.emplace_back(*run_, next_number_++);
+  if (vacant_.empty()) return profiles_.emplace_back(*run_, next_number_++, run_start_);
   return *vacant_.extract(vacant_.begin()).mapped();
 }
 
@@ -107,6 +112,19 @@ void ProcessImage::end_thread(ThreadProfile& profile) {
   const std::lock_guard lock(mutex_);
   if (run_->settings.merge_threads && &profile != main_)
     vacant_.emplace(profile.number(), &profile);
+}
+
+void ProcessImage::add_usage(const ProcessUsage& usage) {
+  const std::lock_guard lock(mutex_);
+  if (profiles_.empty()) {
+    early_usage_ = usage;
+    return;
+  }
+  if (usage_keeper_ == nullptr) {
+    usage_keeper_ = main_ != nullptr ? main_ : &profiles_.front();
+    if (early_usage_) usage_keeper_->add_usage(*early_usage_);
+  }
+  usage_keeper_->add_usage(usage);
 }
 
 void ProcessImage::log(const std::string& line) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,7 @@ class ProcessImage {
 
   ThreadProfile& begin_thread(const ThreadInfo& thread);
   void end_thread(ThreadProfile& profile);
+  void add_usage(const ProcessUsage& usage);
   void log(const std::string& line);
   void end();
 
@@ -41,10 +43,13 @@ class ProcessImage {
   const std::shared_ptr<RunState> run_;
   const ProcessInfo info_;
   const std::uint64_t start_time_ = epoch_nanoseconds();
+  const std::uint64_t run_start_ = run_->start_time(start_time_);
   std::atomic<std::uint64_t> end_time_ = 0;
   std::mutex mutex_;
   std::list<ThreadProfile> profiles_;
   ThreadProfile* main_ = nullptr;
+  ThreadProfile* usage_keeper_ = nullptr;    // The profile that has what the process used.
+  std::optional<ProcessUsage> early_usage_;  // From before its first thread.
   std::uint32_t next_number_ = 1;
   std::map<std::uint32_t, ThreadProfile*> vacant_;  // By number.
   std::string log_;

@@ -46,10 +46,17 @@ class RunState {
   void note_loss() { has_lost_ = true; }
   [[nodiscard]] bool has_lost() const { return has_lost_; }
 
+  /// When the first process image began, or else `now`. Slices of time count from there.
+  std::uint64_t start_time(std::uint64_t now) {
+    std::uint64_t earlier = 0;
+    return start_time_.compare_exchange_strong(earlier, now) ? now : earlier;
+  }
+
   const RecordSettings settings;
   const std::vector<MetricSpec> metrics;
 
  private:
+  std::atomic<std::uint64_t> start_time_ = 0;
   std::atomic<std::int64_t> tree_bytes_ = 0;
   std::atomic<std::int64_t> trace_records_ = 0;
   std::atomic<bool> has_lost_ = false;

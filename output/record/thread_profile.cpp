@@ -17,6 +17,11 @@ std::size_t wall_time_metric(const std::vector<MetricSpec>& metrics) {
          metrics.begin();
 }
 
+TimeSpan or_now(TimeSpan span) {
+  if (span.end == 0) span.begin = span.end = epoch_nanoseconds();
+  return span;
+}
+
 }  // namespace
 
 /// Holds the lock, and afterwards tells the run how the tree's memory changed.
@@ -41,12 +46,13 @@ class ThreadProfile::Change {
   std::size_t bytes_;
 };
 
-ThreadProfile::ThreadProfile(RunState& run, std::uint32_t number)
+ThreadProfile::ThreadProfile(RunState& run, std::uint32_t number, std::uint64_t run_start)
     : run_(run),
       number_(number),
       period_(sampling_period(run.metrics)),
       wall_metric_(wall_time_metric(run.metrics)),
-      tree_(run.metrics.size(), run.settings.retain_recursion) {
+      tree_(run.metrics.size(), run.settings.retain_recursion, run_start),
+      usage_(run_start) {
   tally_.metrics.resize(run.metrics.size());
   tally_.wait.thread = number;
 }
@@ -85,8 +91,8 @@ bool ThreadProfile::lengthens_wait(const Sample& sample, std::uint32_t leaf) con
 }
 
 void ThreadProfile::add_weight(std::uint32_t leaf, const MetricValue& value,
-                               std::string_view waiting_in) {
-  const double sum = tree_.add_value(leaf, value.metric, value.value);
+                               std::string_view waiting_in, TimeSpan span) {
+  const double sum = tree_.add_value(leaf, value.metric, value.value, span);
   MetricTally& metric = tally_.metrics[value.metric];
   metric.total += value.value;
   ++metric.samples;
@@ -105,15 +111,24 @@ void ThreadProfile::add(const Sample& sample) {
   if (run_.trees_full()) [[unlikely]] {
     run_.note_loss();
     add_lost(sample.counted ? 1 : 0);
-    return add_unsampled(sample.values);
+    return add_unsampled(sample.values, sample.span);
   }
   Change change(*this);
   const std::uint32_t leaf = tree_.insert(sample.path);
   change.moves = !lengthens_wait(sample, leaf);
+  const TimeSpan span = or_now(sample.span);
   double seconds = 0;
   for (const MetricValue& value : sample.values) {
     if (!usable(value)) continue;
-    add_weight(leaf, value, sample.waiting_in);
+    add_weight(leaf, value, sample.waiting_in, span);
+    // Wall time, or else CPU time.
+    const bool is_elapsed =
+        wall_metric_ < tally_.metrics.size() ? value.metric == wall_metric_ : value.metric == 0;
+    if (is_elapsed && sample.faulting) tree_.add_fault_time(leaf, value.value, span);
+    if (is_elapsed && !sample.file.empty()) {
+      usage_.add_file_time(tree_.data().id(leaf) & ~1U, sample.file_call, sample.file, value.value,
+                           span);
+    }
     if (run_.metrics[value.metric].kind == MetricKind::kTime) {
       seconds = std::max(seconds, value.value);
     }
@@ -122,6 +137,7 @@ void ThreadProfile::add(const Sample& sample) {
     SamplingStatistics& statistics = tally_.statistics;
     ++statistics.samples_by_end[raw(sample.path.end)];
     statistics.scanned += sample.path.scanned ? 1 : 0;
+    usage_.count_sample(span.end);
     statistics.frames += sample.path.frames.size();
   }
   if (sample.time && run_.settings.trace) {
@@ -129,11 +145,11 @@ void ThreadProfile::add(const Sample& sample) {
   }
 }
 
-void ThreadProfile::add_unsampled(std::span<const MetricValue> values) {
+void ThreadProfile::add_unsampled(std::span<const MetricValue> values, TimeSpan span) {
   const Change change(*this);
   for (const MetricValue& value : values) {
     if (!usable(value)) continue;
-    tree_.add_value(tree_.placeholder(TreeData::kWhole), value.metric, value.value);
+    tree_.add_value(tree_.placeholder(TreeData::kWhole), value.metric, value.value, or_now(span));
     tally_.metrics[value.metric].total += value.value;
   }
 }
@@ -145,6 +161,24 @@ void ThreadProfile::add_cost(std::chrono::nanoseconds held, std::chrono::nanosec
   tally_.statistics.held += std::max(held, {});
   tally_.wait.covered = tally_.statistics.covered += std::max(covered, {});
   tally_.wait.polls = tally_.statistics.polls += polls;
+}
+
+void ThreadProfile::add_schedule(std::chrono::nanoseconds without_cpu, std::uint64_t switches,
+                                 TimeSpan span) {
+  Change change(*this);
+  change.moves = false;  // If it has, its samples say so.
+  usage_.count(Resource::kTimeWithoutCpu, without_cpu.count(), span);
+  usage_.count(Resource::kContextSwitches, switches, span);
+}
+
+void ThreadProfile::add_usage(const ProcessUsage& usage) {
+  const Change change(*this);
+  usage_.add(usage);
+}
+
+UsageLog ThreadProfile::usage() const {
+  const std::lock_guard lock(mutex_);
+  return usage_;
 }
 
 void ThreadProfile::add_lost(std::uint64_t samples) {
@@ -206,10 +240,12 @@ void ThreadProfile::copy_in_slices(const std::vector<Item>& from, std::vector<It
 ProfileSnapshot ThreadProfile::copy() {
   const TreeData& tree = tree_.data();
   std::unique_lock lock(mutex_);
-  ProfileSnapshot snapshot{
-      tally_,
-      {.metrics = tree.metrics, .first_id = tree.first_id, .waits = tree.waits},
-      take_trace()};
+  ProfileSnapshot snapshot{tally_,
+                           {.metrics = tree.metrics,
+                            .first_id = tree.first_id,
+                            .waits = tree.waits,
+                            .slices = tree.slices},
+                           take_trace()};
   const std::size_t nodes = tree.nodes.size();
   lock.unlock();
   snapshot.tree.nodes.resize(nodes);

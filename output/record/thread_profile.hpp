@@ -8,6 +8,7 @@
 #include "output/record/context_tree.hpp"
 #include "output/record/recorder.hpp"
 #include "output/record/run_state.hpp"
+#include "output/record/usage_log.hpp"
 
 namespace hpcsample::output {
 
@@ -41,7 +42,7 @@ struct ProfileSnapshot {
 /// What one `.hpcrun` and its trace hold: one thread, or several in turn. Thread-safe.
 class ThreadProfile {
  public:
-  ThreadProfile(RunState& run, std::uint32_t number);
+  ThreadProfile(RunState& run, std::uint32_t number, std::uint64_t run_start);
   ThreadProfile(const ThreadProfile&) = delete;
   ~ThreadProfile();
 
@@ -50,13 +51,16 @@ class ThreadProfile {
   void end_thread();
 
   void add(const Sample& sample);
-  void add_unsampled(std::span<const MetricValue> values);
+  void add_unsampled(std::span<const MetricValue> values, TimeSpan span);
   void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
                 std::uint64_t polls);
+  void add_schedule(std::chrono::nanoseconds without_cpu, std::uint64_t switches, TimeSpan span);
+  void add_usage(const ProcessUsage& usage);
   void add_lost(std::uint64_t samples);
   void mark_multiplexed(std::size_t metric);
 
   [[nodiscard]] ThreadTally tally() const;
+  [[nodiscard]] UsageLog usage() const;
   /// These two are for the writer's thread alone. copy() lets samplers in between slices of the
   /// tree; release() frees the tree here.
   ProfileSnapshot copy();
@@ -67,7 +71,8 @@ class ThreadProfile {
 
   [[nodiscard]] bool usable(const MetricValue& value) const;
   [[nodiscard]] bool lengthens_wait(const Sample& sample, std::uint32_t leaf) const;
-  void add_weight(std::uint32_t leaf, const MetricValue& value, std::string_view waiting_in);
+  void add_weight(std::uint32_t leaf, const MetricValue& value, std::string_view waiting_in,
+                  TimeSpan span);
   void trace_sample(std::uint32_t node, std::uint64_t time, double seconds, bool waiting);
   void trace_gap(std::uint64_t time);
   void push_trace(std::uint64_t time, std::uint32_t node);
@@ -82,6 +87,7 @@ class ThreadProfile {
   mutable std::mutex mutex_;
   ContextTree tree_;
   ThreadTally tally_;
+  UsageLog usage_;
   std::vector<TraceEntry> trace_;
   std::uint64_t last_running_ = 0;  // Time of the latest trace record, unless it is a wait or gap.
 };

@@ -4,6 +4,7 @@
 
 #include "output/analysis/overview.hpp"
 #include "output/analysis/quantity.hpp"
+#include "output/terminal/over_time.hpp"
 #include "output/terminal/reports.hpp"
 
 namespace hpcsample::report {
@@ -96,9 +97,10 @@ void print_report(const Dataset& data, const ViewRequest& request, const Style& 
   if (request.view == View::kSummary) return print_summary(page);
 
   for (const std::string& caveat : caveats(data)) screen.paragraph(caveat, Ink::kYellow);
-  if (page.total == 0 && request.view != View::kThreads) return print_nothing_measured(page);
+  const bool needs_values = request.view != View::kThreads && request.view != View::kResources;
+  if (page.total == 0 && needs_values) return print_nothing_measured(page);
   constexpr std::array kPrinters = {print_summary, print_top_down,  print_bottom_up, print_flat,
-                                    print_lines,   print_imbalance, print_threads};
+                                    print_lines,   print_resources, print_imbalance, print_threads};
   kPrinters[raw(request.view)](page);
 }
 

@@ -7,6 +7,7 @@
 #include "output/analysis/overview.hpp"
 #include "output/analysis/quantity.hpp"
 #include "output/analysis/reshape.hpp"
+#include "output/terminal/over_time.hpp"
 #include "output/terminal/page.hpp"
 
 namespace hpcsample::report {
@@ -162,11 +163,12 @@ void print_summary(const Page& page) {
   const CallTree tree = without_internals(page.data.functions, page.names).tree;
   print_hot_path(page, tree);
   print_top_functions(page, tree);
+  print_phases(page);
   const std::vector<std::string> findings = describe_imbalance(page.data, page.request.metric);
   if (!findings.empty()) page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
   page.screen.heading(
-      "More: --view top-down|bottom-up|flat|lines|imbalance|threads, -o report.html");
+      "More: --view top-down|bottom-up|flat|lines|imbalance|threads|resources, -o report.html");
 }
 
 }  // namespace hpcsample::report

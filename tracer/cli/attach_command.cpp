@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
+#include <utility>
 
 #include "fnbounds/base/text.hpp"
 #include "output/record/directory.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/cli/exit_status.hpp"
+#include "tracer/cli_report/live_view.hpp"
 #include "tracer/mpi/placement.hpp"
 #include "tracer/mpi/remote.hpp"
 #include "tracer/proc/procfs.hpp"
@@ -120,11 +123,20 @@ tracer::Outcome attach(RunRequest& request, const std::vector<std::string>& argu
   request.options.job_id =
       job.slurm_job.empty() ? job_id_of(request.options.attach.front()) : job.slurm_job;
   std::string& directory = request.options.record.directory;
-  if (directory.empty() && !(job.local.empty() && job.remote.empty())) {
+  if (directory.empty() && (request.live || !job.local.empty() || !job.remote.empty())) {
     directory = default_job_directory(request.options, job);
   }
-  return job.remote.empty() ? attach_on_this_host(request, job)
-                            : attach_across_hosts(request, job, arguments);
+  std::optional<tracer::LiveCompanion> live;
+  if (request.live) live.emplace(directory);
+  // The summary and the status line would be drawn over.
+  const bool tells_next = request.live && !std::exchange(request.options.quiet, true);
+  const tracer::Outcome outcome = job.remote.empty() ? attach_on_this_host(request, job)
+                                                     : attach_across_hosts(request, job, arguments);
+  live.reset();
+  if (tells_next && outcome == tracer::Outcome{}) {
+    say("next: hpcsample report " + printable(shell_quoted(directory)));
+  }
+  return outcome;
 }
 
 }  // namespace hpcsample::cli

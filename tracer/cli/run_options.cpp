@@ -154,6 +154,8 @@ std::vector<Option> job_options(RunRequest& request) {
        [&](Value v) { selection.fraction = parse_fraction(v); },
        {},
        "HPCRUN_PROCESS_FRACTION"},
+      {"--live", "", "With --attach: redraw the last few seconds meanwhile, as top does.",
+       [&](Value) { request.live = true; }},
       remote_shell_option(request.remote_shell),
       host_part_option(request.host_part),
   };

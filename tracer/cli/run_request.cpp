@@ -46,6 +46,10 @@ std::optional<RunRequest> parse_run_request(std::span<const std::string> argumen
   request.options.command = std::move(*operands);
   events.apply_to(request.options);
   if (request.action == RunRequest::Action::kProfile) check_target(request.options);
+  if (request.live && !request.options.command.empty()) {
+    throw Error("show a live view", "a launched command has the terminal to itself",
+                "Launch it without --live, and run `hpcsample report DIR --live` beside it.");
+  }
   return request;
 }
 

@@ -17,6 +17,7 @@ struct RunRequest {
   Action action = Action::kProfile;
   tracer::RunOptions options;
   mpi::Selection selection;
+  bool live = false;
   std::string remote_shell;
   std::string host_part;           ///< Set in the copy that serves one host of a job.
   std::vector<std::string> notes;  ///< About options that were accepted but have no effect.

@@ -13,14 +13,15 @@
 #include "tracer/arguments/messages.hpp"
 #include "tracer/cli_report/commands.hpp"
 #include "tracer/cli_report/destination.hpp"
+#include "tracer/cli_report/live_view.hpp"
 #include "tracer/cli_report/shared_options.hpp"
 
 namespace hpcsample::tracer {
 namespace {
 
 /// Indexed by report::View.
-constexpr std::array<std::string_view, 7> kViewNames = {"summary", "top-down",  "bottom-up", "flat",
-                                                        "lines",   "imbalance", "threads"};
+constexpr std::array<std::string_view, 8> kViewNames = {
+    "summary", "top-down", "bottom-up", "flat", "lines", "resources", "imbalance", "threads"};
 
 struct ExportFormat {
   std::string_view name;
@@ -70,11 +71,15 @@ cli::Command report_manual(SharedOptions& options, report::ViewRequest& request)
            "where rank 3 computes and waits"},
           {"hpcsample report DIR --view lines --focus solve", "the hot source lines under solve"},
           {"hpcsample report DIR -o report.html", "one web page that works offline"},
+          {"hpcsample report DIR --from 30s", "the run without its start-up"},
+          {"hpcsample report DIR --view resources", "memory, I/O and waits for a CPU, over time"},
           {"hpcsample report DIR --format folded | flamegraph.pl >flame.svg", "a flame graph"}}};
   add_shared_options(options, command.options);
   command.options.push_back(
       {"--source-path", "DIR", "look for source files under DIR first; may be repeated",
        [&](const std::string& path) { request.source_path.push_back(path); }});
+  command.options.push_back({"--live", "", "redraw a running job's last few seconds, as top does",
+                             [&](const std::string&) { options.live = true; }});
   return command;
 }
 
@@ -101,6 +106,10 @@ int run_report_command(const std::vector<std::string>& arguments) {
   if (directories->empty()) {
     throw Error("report", "no measurement directory was named",
                 "Run `hpcsample report DIR`, with the directory that the run printed.");
+  }
+  if (options.live) {
+    show_live(*directories, options, request.view);
+    return 0;
   }
   const ExportFormat* format = find_export_format(options);
   const report::Dataset data = load_selected(

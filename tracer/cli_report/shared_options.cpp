@@ -62,6 +62,17 @@ cli::Option selecting(std::string_view name, std::string_view value, std::string
           }};
 }
 
+cli::Option window_end(std::string_view name, std::string_view help,
+                       report::ProfileSelection& selection,
+                       std::optional<std::chrono::nanoseconds>& end) {
+  return {name, "TIME", help, [name, &selection, &end](const std::string& text) {
+            if (end) throw cli::BadValue("expected to be given once");
+            end = name == "--to" ? cli::parse_positive_duration(text) : cli::parse_duration(text);
+            selection.description.append(selection.description.empty() ? "" : " ").append(name);
+            selection.description += " " + printable(shell_quoted(text));
+          }};
+}
+
 void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& table) {
   using report::ProfileSelection;
   ProfileSelection& selection = options.selection;
@@ -77,6 +88,10 @@ void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& tab
                  &ProfileSelection::process, process_matcher),
        selecting("--focus", "REGEX", "only call paths through a function whose name matches",
                  selection, &ProfileSelection::focus, name_matcher),
+       window_end("--from",
+                  "only from TIME after the run's start: 1.5s, 500ms, 5m or plain seconds",
+                  selection, selection.window.from),
+       window_end("--to", "only up to TIME after the run's start", selection, selection.window.to),
        {"--all-threads", "", "include idle helper threads and the MPI launcher's own processes",
         [&](const std::string&) { selection.all_threads = true; }}});
 }

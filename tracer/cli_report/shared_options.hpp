@@ -21,6 +21,7 @@ struct SharedOptions {
   std::string color = "auto";
   std::optional<std::size_t> width;
   bool full_names = false;
+  bool live = false;  ///< For `report` alone.
 };
 
 /// Appends the options that fill `options`, but for --format, whose choices differ.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include "tracer/resources/epoch_time.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -62,6 +63,7 @@ void ThreadCounters::take(const RingRecord& record) {
                                    [&](const Stream& each) { return each.id == record.event_id; });
   if (stream == streams_.end()) return;
   QueuedSample sample = weigh(*stream, record.reading);
+  sample.span.begin = sample.span.end = epoch_time(record.time);
   if (record.has_registers) {
     if (first_metric_ == 0 && stream == streams_.begin()) sample.time = record.time;
     sample.stack = std::make_shared<SampledStack>();

@@ -10,6 +10,7 @@
 #include "output/record/recorder.hpp"
 #include "tracer/capture/address_space.hpp"
 #include "tracer/proc/thread_probe.hpp"
+#include "tracer/resources/resource_meter.hpp"
 
 namespace hpcsample::tracer {
 
@@ -24,12 +25,16 @@ struct Process {
 
   /// Begun on first use, so that the moment between a fork and its exec leaves no files.
   output::ProcessRecorder& recorder(const BeginProcess& begin) {
-    std::call_once(begun_, [&] { recorder_ = begin(info); });
+    std::call_once(begun_, [&] {
+      recorder_ = begin(info);
+      if (meter && !replaced) meter->record_into(recorder_);
+    });
     return *recorder_;
   }
 
   const output::ProcessInfo info;
   const std::shared_ptr<AddressSpace> space;
+  std::shared_ptr<ResourceMeter> meter;  ///< Set before its first task. Null in a snapshot.
   std::atomic<bool> replaced = false;  ///< By an exec, which may take its leader without a report.
   std::atomic<int> threads_born = 0;   ///< Not counting the leader.
   std::atomic<Nanos::rep> cpu_seen = 0;  ///< Summed over the polls of all its threads.

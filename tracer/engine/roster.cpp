@@ -22,7 +22,13 @@ Task* Roster::find(pid_t tid) const {
   return entry != tasks_.end() ? entry->second.get() : nullptr;
 }
 
+void Roster::give_meter(Process& process) {
+  if (process.meter || run_.scope != Scope::kProfile) return;
+  process.meter = run_.resources.meter_for(process.info.pid, process.info.parent);
+}
+
 Task& Roster::enrol(pid_t tid, const std::shared_ptr<Process>& process) {
+  give_meter(*process);
   dismiss(tid);
   run_.registry.add(tid, process);
   return *(tasks_[tid] = std::make_unique<Task>(run_, tid, process));
@@ -104,6 +110,8 @@ Task* Roster::admit_newborn(pid_t tid) {
 }
 
 void Roster::on_exec(pid_t pid, std::function<void(Task&)> screened) {
+  const std::shared_ptr<Process> earlier = run_.registry.find(pid);
+  if (earlier && earlier->meter) earlier->meter->note_exec();
   consume_exec_stop(pid);
   begin_image(pid, Tracee(pid).former_tid(), std::move(screened));
 }

@@ -77,6 +77,7 @@ class Roster {
 
   int seize(pid_t pid, pid_t tid);
   Task& enrol(pid_t tid, const std::shared_ptr<Process>& process);
+  void give_meter(Process& process);
   void end_recording(Task& task);
   void begin_recording(Task& task, const Origin& origin, bool at_once);
   [[nodiscard]] ProcessPlacement place(const ProcessFacts& facts) const;

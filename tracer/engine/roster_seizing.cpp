@@ -47,7 +47,8 @@ int Roster::seize(pid_t pid, pid_t tid) {
 void Roster::seize_command(pid_t pid) {
   if (const int error = seize(pid, pid)) throw explain_refusal(gather_refusal_facts(pid, error));
   const output::ProcessInfo info{.pid = pid, .parent = getpid()};
-  enrol(pid, std::make_shared<Process>(info, run_.library, pid));
+  const Task& task = enrol(pid, std::make_shared<Process>(info, run_.library, pid));
+  if (task.process->meter) task.process->meter->begin_at_exec();
 }
 
 void Roster::seize_tree(pid_t pid, const Verdict& verdict) {
@@ -90,6 +91,8 @@ int Roster::seize_threads(pid_t pid, const Verdict* verdict) {
           return 0;
         }
         process = describe(facts, tid, status->parent, placement.rank);
+        give_meter(*process);
+        if (process->meter && !ours) process->meter->begin_now();
       }
       // Read first, so that all that it does once it is traced is counted.
       const Clock::time_point began = Clock::now();

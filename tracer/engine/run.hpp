@@ -6,6 +6,7 @@
 #include "tracer/perf/perf_access.hpp"
 #include "tracer/proc/cpus.hpp"
 #include "tracer/ptrace/stop.hpp"
+#include "tracer/resources/resource_monitor.hpp"
 #include "tracer/screening/screening.hpp"
 
 namespace hpcsample::tracer {
@@ -37,6 +38,7 @@ struct Run {
 
   const CpuSet own_cpus = affinity_of(0);
   Screening screening{options.skip};
+  ResourceMonitor resources;
   Registry registry;
   IdleCpus idle_cpus;
   /// An open file of /proc holds a page of the kernel's.

@@ -80,6 +80,8 @@ SharedStack SleepObserver::walk(SamplingTools& tools, const Subject& subject,
     if (!lacks_register(*stack)) break;
     if (!last_resort && is_harmless_to_stop(activity.call, subject.caller)) return nullptr;
   }
+  stack->file = file_of_call(subject.caller.tid, activity.call);
+  stack->faulting = activity.call.number < 0;
   return stack;
 }
 

@@ -69,8 +69,12 @@ bool StopHandler::may_start_at_once(pid_t newborn) const {
 }
 
 void StopHandler::on_death(const Stop& stop) {
-  if (const Task* task = roster_.find(stop.tid)) report(*task, stop);
+  const Task* task = roster_.find(stop.tid);
+  if (task != nullptr) report(*task, stop);
+  // A leader's death is reported last.
+  const auto ended = task != nullptr && task->is_leader() ? task->process : nullptr;
   roster_.dismiss(stop.tid);  // A zombie's CPU time can still be read.
+  if (ended && ended->meter) ended->meter->note_death();
   reap(stop.tid);
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "tracer/resources/epoch_time.hpp"
+
 namespace hpcsample::tracer {
 namespace {
 
@@ -10,6 +12,16 @@ constexpr std::chrono::milliseconds kCostBatch{100};
 constexpr std::chrono::milliseconds kGapWorthTelling{5};
 
 double as_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
+
+/// Wall time is handed out in order, so each sample begins where the one before ended. CPU time
+/// that comes alone belongs to when its stack was seen.
+output::TimeSpan place_in_time(Nanos wall, SampledStack* stack, std::uint64_t& reached) {
+  const std::uint64_t begin = reached;
+  reached += wall.count();
+  if (stack == nullptr) return {begin, reached};
+  if (wall > Nanos::zero() || stack->latest_span.end == 0) stack->latest_span = {begin, reached};
+  return stack->latest_span;
+}
 
 }  // namespace
 
@@ -26,10 +38,14 @@ ThreadRecord::ThreadRecord(Run& run, Process& process, pid_t tid, const policy::
 }
 
 void ThreadRecord::take_samples(policy::Ledger& ledger) {
+  Nanos given = ledger.wall().given();
+  for (const policy::WeightedSample& weighted : ledger.samples()) given -= weighted.weight.wall;
+  std::uint64_t reached = ledger.samples().empty() ? 0 : epoch_time(Clock::time_point(given));
   for (policy::WeightedSample& weighted : ledger.samples()) {
     QueuedSample sample{.stack = std::static_pointer_cast<SampledStack>(std::move(weighted.stack)),
                         .time = weighted.since,
                         .waiting_in = weighted.waiting_in};
+    sample.span = place_in_time(weighted.weight.wall, sample.stack.get(), reached);
     if (timers_.cpu_time) sample.add(0, as_seconds(weighted.weight.cpu));
     if (timers_.real_time) sample.add(timers_.cpu_time ? 1 : 0, as_seconds(weighted.weight.wall));
     queue_->add(std::move(sample));
@@ -37,7 +53,16 @@ void ThreadRecord::take_samples(policy::Ledger& ledger) {
   if (ledger.now() - reported_ >= kCostBatch) report_cost(ledger);
 }
 
+void ThreadRecord::add_schedule(const Schedule& before, const Schedule& latest) {
+  queued_ += std::max(latest.queued - before.queued, Nanos::zero());
+  turns_ += std::max(latest.turns, before.turns) - before.turns;
+}
+
 void ThreadRecord::report_cost(const policy::Ledger& ledger) {
+  if (turns_ > 0 || queued_ > Nanos::zero()) {
+    queue_->recorder().add_schedule(std::exchange(queued_, {}), std::exchange(turns_, 0),
+                                    {epoch_time(reported_), epoch_time(ledger.now())});
+  }
   const auto periods = static_cast<std::uint64_t>(std::llround(ledger.periods()));
   queue_->recorder().add_cost(std::exchange(held_, {}),
                               ledger.now() - std::exchange(reported_, ledger.now()),

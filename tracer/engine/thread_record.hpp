@@ -14,6 +14,7 @@ class ThreadRecord {
   void take_samples(policy::Ledger& ledger);
   void finish_walks(StackWalker& walker) { queue_->finish_walks(walker, false); }
   void add_held(Nanos held) { held_ += held; }
+  void add_schedule(const Schedule& before, const Schedule& latest);
   void report_cost(const policy::Ledger& ledger);
   void stop_counters() { counters_.reset(); }
   /// Leaves the walks that still wait for a module to `tools`.
@@ -26,6 +27,8 @@ class ThreadRecord {
   std::unique_ptr<SampleQueue> queue_;
   std::shared_ptr<void> counters_;
   Nanos held_{};
+  Nanos queued_{};
+  std::uint64_t turns_ = 0;
   Clock::time_point reported_;
   std::uint64_t periods_reported_ = 0;
 };

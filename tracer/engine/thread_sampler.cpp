@@ -93,6 +93,7 @@ void ThreadSampler::checkpoint() {
 
 void ThreadSampler::note_schedule(const Schedule& latest) {
   process_.cpu_seen += (latest.cpu - schedule_.cpu).count();
+  if (record_) record_->add_schedule(schedule_, latest);
   schedule_ = latest;
 }
 

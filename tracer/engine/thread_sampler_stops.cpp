@@ -24,6 +24,7 @@ void ThreadSampler::capture(SamplingTools& tools, const TraceeRegisters& registe
   stopped_at_ = tools.new_stack(stopped_at_ ? stopped_at_->path.frames.size() : 0);
   stopped_at_->deferred =
       tools.walker.walk_stopped(*process_.space, tid_, registers, hint_, stopped_at_->path);
+  stopped_at_->file = file_of_call(tid_, registers.syscall());
 }
 
 void ThreadSampler::set_job_stopped(SamplingTools& tools, bool stopped) {
@@ -43,8 +44,7 @@ void ThreadSampler::set_job_stopped(SamplingTools& tools, bool stopped) {
 Place ThreadSampler::place_of(const TraceeRegisters& registers) {
   const long syscall = registers.syscall().number;
   if (syscall >= 0) return syscall == SYS_sched_yield ? Place::kYield : Place::kSyscall;
-  // Only the time that a perf sampler misses has to be told apart.
-  const FaultSign sign = perf_.is_open() ? registers.fault_sign(tid_) : FaultSign::kNone;
+  const FaultSign sign = registers.fault_sign(tid_);
   if (sign != FaultSign::kAmbiguous) {
     return sign == FaultSign::kCertain ? Place::kPageFault : Place::kUser;
   }
@@ -71,6 +71,7 @@ Sighting ThreadSampler::answer(SamplingTools& tools, const TraceeRegisters& regi
   seen.stack = stopped_at_;
   seen.on_cpu = !interrupt.of_sleeper && sighting.stopped - waited >= interrupt.due;
   seen.place = place_of(registers);
+  if (stopped_at_) stopped_at_->faulting = seen.place == Place::kPageFault;
   seen.site = policy::site_at(registers.sp(),
                               registers.syscall().number >= 0 ? registers.pc() : RuntimeAddr{});
   if (stopped_at_ && !stopped_at_->deferred) {

@@ -12,6 +12,7 @@ TracingPool::TracingPool(const RunOptions& options, ModuleLibrary& library, Hook
     : run_{options, library, std::move(hooks), scope},
       most_threads_(2 * run_.own_cpus.count() + 2) {
   add_thread();
+  if (scope == Scope::kProfile) run_.resources.start();
 }
 
 TracingPool::~TracingPool() { leave({}); }
@@ -83,6 +84,7 @@ void TracingPool::leave(Nanos patience) {
     const std::lock_guard lock(mutex_);
     most_threads_ = 0;
   }
+  run_.resources.finish();
   for (TracingThread* thread : threads()) thread->leave(patience);
   for (TracingThread* thread : threads()) {
     while (!thread->await_recorded()) break_deadlocks();

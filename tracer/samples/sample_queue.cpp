@@ -13,7 +13,8 @@ constexpr std::size_t kMostWaitingSamples = 20'000;
 
 void SampleQueue::add(QueuedSample sample) {
   if (sample.value_count == 0 && !(sample.stack && sample.time)) return;
-  if (!sample.stack) return recorder_->add_unsampled({sample.values.data(), sample.value_count});
+  if (!sample.stack)
+    return recorder_->add_unsampled({sample.values.data(), sample.value_count}, sample.span);
   if (waiting_.empty() && !sample.stack->deferred) return record(sample);
   const bool repeats = !waiting_.empty() && waiting_.back().stack == sample.stack;
   if (sample.stack->deferred && !repeats) waiting_bytes_ += sample.stack->deferred->bytes();
@@ -37,7 +38,11 @@ void SampleQueue::record(const QueuedSample& sample) {
                   .values = {sample.values.data(), sample.value_count},
                   .time = sample.time ? std::optional(to_wall_time(*sample.time)) : std::nullopt,
                   .counted = !std::exchange(sample.stack->recorded, true),
-                  .waiting_in = sample.waiting_in});
+                  .waiting_in = sample.waiting_in,
+                  .span = sample.span,
+                  .faulting = sample.stack->faulting,
+                  .file = sample.stack->file.path,
+                  .file_call = sample.stack->file.call});
 }
 
 }  // namespace hpcsample::tracer

@@ -7,6 +7,7 @@
 #include "output/record/recorder.hpp"
 #include "tracer/capture/stack_walker.hpp"
 #include "tracer/policy/observation.hpp"
+#include "tracer/resources/open_file.hpp"
 
 namespace hpcsample::tracer {
 
@@ -15,6 +16,9 @@ struct SampledStack final : policy::SeenStack {
   CallPath path;
   std::unique_ptr<DeferredWalk> deferred;
   bool recorded = false;
+  bool faulting = false;  ///< The thread was in a page fault.
+  OpenFile file;
+  output::TimeSpan latest_span;  ///< Of the wall time that it has been given.
 };
 
 using SharedStack = std::shared_ptr<SampledStack>;
@@ -26,6 +30,7 @@ struct QueuedSample {
   std::size_t value_count = 0;
   std::optional<Clock::time_point> time;  ///< Set if it goes into the trace.
   std::string_view waiting_in;
+  output::TimeSpan span;  ///< When the values arose.
 
   void add(std::size_t metric, double value) {
     if (value > 0) values.at(value_count++) = {metric, value};

@@ -22,6 +22,16 @@ TEST(Activity, EverythingBelowAnMpiCallIsMpi) {
   EXPECT_EQ(activity_of({{"mpi_setup", "app"}}), ActivityKind::kComputing);
 }
 
+TEST(Activity, MpiIoIsIoUnderEachOfItsNames) {
+  for (const char* name : {"PMPI_File_write_at", "mpi_file_sync_", "ompi_file_open_f"}) {
+    EXPECT_EQ(activity_of({{name, "libmpi_mpifh.so.40"}, {"PMPI_Barrier", "libmpi.so.40"}}),
+              ActivityKind::kIo);
+  }
+  EXPECT_EQ(activity_of({{"MPI_Finalize", "libmpi.so.40"}, {"ompi_file_close", "libmpi.so.40"}}),
+            ActivityKind::kMpi);
+  EXPECT_EQ(activity_of({{"mpi_file_name_", "app"}}), ActivityKind::kComputing);
+}
+
 TEST(Activity, AParallelRegionComputesAndItsBarrierWaits) {
   EXPECT_EQ(
       activity_of({{"GOMP_parallel", "libgomp.so.1"}, {"region", "app"}, {"sin", "libm.so.6"}}),

@@ -1,0 +1,8 @@
+find_package(Threads REQUIRED)
+foreach(name stages uses_resources)
+  add_executable(${name} ${name}.c)
+  target_compile_options(${name} PRIVATE -O2 -g)
+  target_include_directories(${name} PRIVATE ../tracer)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
+endforeach()

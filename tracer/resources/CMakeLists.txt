@@ -1,0 +1,1 @@
+hpcsample_library(resources USES base proc arch format PRIVATE Threads::Threads)
