@@ -48,6 +48,15 @@ struct TracePoint {
   Node node = kNoNode;
 };
 
+/// A part of one thread's exclusive value at `node` of Dataset::lines.
+struct PathValue {
+  double value = 0;
+  Node node = kNoNode;
+  std::uint8_t metric = 0;
+  ActivityKind activity = ActivityKind::kComputing;
+  bool blocked = false;  ///< The thread was blocked in a system call there.
+};
+
 struct ThreadSummary {
   std::size_t process = 0;  ///< Index into Dataset::processes.
   std::uint32_t number = 0;
@@ -56,6 +65,8 @@ struct ThreadSummary {
   std::uint64_t samples = 0;
   double without_cpu = 0;         ///< Seconds for which it was ready to run, and had no CPU.
   std::vector<TracePoint> trace;  ///< Ends with a gap.
+  /// Only for the web page, and in a large run only for some threads.
+  std::optional<std::vector<PathValue>> values;
 };
 
 /// A rank, or a thread of one process, among those that share the work.

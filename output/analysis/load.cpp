@@ -51,6 +51,7 @@ std::optional<Dataset> merge_files(const std::vector<std::string>& directories,
                                    const LoadOptions& options) {
   Dataset data{.directories = directories, .selection = options.selection.description};
   Merger merger(data, resolver, options.selection);
+  if (options.traces == TraceDetail::kOverview) merger.keep_path_values();
   ProfileQueue queue(files);
   bool saw_ranked = false;
   bool saw_unranked = false;

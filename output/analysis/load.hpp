@@ -16,13 +16,16 @@ struct ProfileSelection {
   /// Keeps only the paths that pass through a function whose name it accepts.
   std::function<bool(const std::string&)> focus;
   WindowRequest window;
+  /// Keeps only the paths that start with these names: at their outermost frame, or else where
+  /// `focus` first accepts one. A `;` in a name is written `:`.
+  std::vector<std::string> path;
   bool all_threads = false;  ///< Also idle helper threads and the launcher.
   std::string description;
 };
 
 enum class TraceDetail : std::uint8_t {
   kNone,
-  kOverview,  ///< Enough to draw: a bounded number of threads and points.
+  kOverview,  ///< For the web page: a bounded number of points, and ThreadSummary::values.
   kFull,
 };
 

@@ -6,6 +6,7 @@
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
+#include "output/analysis/path_values.hpp"
 #include "output/analysis/reshape.hpp"
 #include "output/analysis/thread_kind.hpp"
 #include "output/analysis/trace_loader.hpp"
@@ -49,7 +50,7 @@ Merger::Merger(Dataset& data, output::NameResolver& resolver, const ProfileSelec
     : data_(data),
       selection_(selection),
       namer_(resolver, data.names),
-      placer_(namer_, data.names, data.lines, selection.focus),
+      placer_(namer_, data.names, data.lines, selection.focus, selection.path),
       share_meter_(namer_, data.names) {}
 
 void Merger::add(const ProfileFile& file, const output::Profile& profile, bool is_launcher,
@@ -73,6 +74,7 @@ void Merger::add(const ProfileFile& file, const output::Profile& profile, bool i
   }
   add_values(thread, profile, placed, metrics);
   history_meter_.add(thread, profile, placed, metrics);
+  if (path_values_) add_path_values(thread, path_values_of(profile, placed, metrics));
   if (profile.extras) {
     if (!data_.statistics) data_.statistics.emplace();
     *data_.statistics += profile.extras->statistics;
@@ -172,6 +174,17 @@ void Merger::add_values(ThreadSummary& thread, const output::Profile& profile,
   }
 }
 
+void Merger::add_path_values(ThreadSummary& thread, std::vector<PathValue> values) {
+  // Ranks are judged by their work, so only when all their threads are in.
+  const std::optional<int> rank = data_.processes[thread.process].rank;
+  const bool continues_rank =
+      rank && !data_.threads.empty() && data_.processes[data_.threads.back().process].rank == rank;
+  std::size_t held = path_values_.value_or(0);
+  if (held > 2 * kMostPathValues && !continues_rank) held = limit_path_values(data_);
+  path_values_ = held + values.size();
+  thread.values = std::move(values);
+}
+
 void Merger::finish() {
   for (std::size_t metric = 0; metric < data_.metrics.size(); ++metric) {
     BalanceMeter& meter = balances_[metric];
@@ -185,6 +198,7 @@ void Merger::finish() {
   for (auto* threads : {&data_.threads, &data_.set_aside}) {
     for (ThreadSummary& thread : *threads) thread.splits.resize(data_.metrics.size());
   }
+  if (path_values_) limit_path_values(data_);
   drop_empty_paths();
   Reshaped functions = by_function(data_.lines, data_.names);
   for (ThreadSummary& thread : data_.threads) retarget(thread.trace, functions.target);
@@ -200,7 +214,10 @@ void Merger::drop_empty_paths() {
     }
   }
   Reshaped kept = without_empty(data_.lines, std::move(needed));
-  for (ThreadSummary& thread : data_.threads) retarget(thread.trace, kept.target);
+  for (ThreadSummary& thread : data_.threads) {
+    retarget(thread.trace, kept.target);
+    if (thread.values) retarget(*thread.values, kept.target);
+  }
   data_.lines = std::move(kept.tree);
 }
 

@@ -22,6 +22,8 @@ class Merger {
   /// profile makes no sense.
   void add(const ProfileFile& file, const output::Profile& profile, bool is_launcher,
            std::size_t trace_points);
+  /// Makes add() fill ThreadSummary::values.
+  void keep_path_values() { path_values_ = 0; }
   void finish();
 
  private:
@@ -36,6 +38,7 @@ class Merger {
                  const std::vector<std::size_t>& metrics);
   void add_values(ThreadSummary& thread, const output::Profile& profile,
                   const PlacedProfile& placed, const std::vector<std::size_t>& metrics);
+  void add_path_values(ThreadSummary& thread, std::vector<PathValue> values);
   void drop_empty_paths();
 
   Dataset& data_;
@@ -48,6 +51,7 @@ class Merger {
   std::vector<Quantum> quanta_;         ///< By metric.
   std::string process_key_;
   std::vector<double> self_;
+  std::optional<std::size_t> path_values_;  ///< How many the threads hold, if they are wanted.
 };
 
 }  // namespace hpcsample::report

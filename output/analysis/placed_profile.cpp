@@ -5,14 +5,17 @@
 #include <utility>
 
 #include "output/analysis/namesakes.hpp"
+#include "output/analysis/reshape.hpp"
 
 namespace hpcsample::report {
 
-Placer::Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus)
+Placer::Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus,
+               std::vector<std::string> path)
     : namer_(namer),
       names_(names),
       tree_(tree),
       focus_(std::move(focus)),
+      path_(std::move(path)),
       not_sampled_(names.add_placeholder(kNotSampled)),
       facts_{{.in_focus = !focus_}} {}
 
@@ -30,7 +33,7 @@ const PlacedProfile& Placer::place(const output::Profile& profile, bool under_la
     if (placed_.sites[node].count == 0) place = descend(place, not_sampled_);
     tree_.prefetch_values(place);
     placed_.activities[node] = facts_[place].activity;
-    if (!facts_[place].in_focus) place = kNoNode;
+    if (!facts_[place].in_focus || facts_[place].path_steps != path_.size()) place = kNoNode;
   }
   apply_system_calls(profile);
   return placed_;
@@ -78,6 +81,7 @@ Node Placer::descend(Node parent, SiteId site) {
     const NodeFacts caller = facts_[parent];
     facts_.push_back({activity_below(caller.activity, names_[callee.function].role, callee.inlined),
                       caller.in_focus || matches_focus(callee.function)});
+    if (facts_.back().in_focus) facts_.back().path_steps = follow_path(caller, callee);
   }
   return node;
 }
@@ -87,6 +91,17 @@ bool Placer::matches_focus(FunctionId function) {
   std::optional<bool>& known = matches_[raw(function)];
   if (!known) known = is_accepted(names_, function, focus_);
   return *known;
+}
+
+/// A path may leave out the frames that the summary hides. The web page follows the same rule.
+std::uint32_t Placer::follow_path(const NodeFacts& caller, const SourceSite& callee) const {
+  const std::uint32_t steps = caller.path_steps;
+  if (steps >= path_.size()) return steps;
+  const auto same = [](char own, char given) {
+    return own == given || (own == ';' && given == ':');
+  };
+  if (std::ranges::equal(names_.name(callee.function), path_[steps], same)) return steps + 1;
+  return steps > 0 && is_internal(caller.activity, callee, names_) ? steps : kOffPath;
 }
 
 /// Go, stripped static programs and syscall(2) block in functions whose names tell nothing.

@@ -23,27 +23,33 @@ class Placer {
  public:
   using Focus = std::function<bool(const std::string&)>;
 
-  Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus);
+  Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus,
+         std::vector<std::string> path = {});
 
   /// `under_launcher` puts the paths below kLauncherPaths. The result lives until the next call.
   const PlacedProfile& place(const output::Profile& profile, bool under_launcher);
 
  private:
+  static constexpr std::uint32_t kOffPath = UINT32_MAX;
+
   struct NodeFacts {
     ActivityKind activity = ActivityKind::kComputing;
     bool in_focus = false;
+    std::uint32_t path_steps = 0;  ///< How much of `path_` it has followed, or kOffPath.
   };
 
   void find_positions(Node top);
   void sort_by_depth();
   Node descend(Node parent, SiteId site);
   bool matches_focus(FunctionId function);
+  [[nodiscard]] std::uint32_t follow_path(const NodeFacts& caller, const SourceSite& callee) const;
   void apply_system_calls(const output::Profile& profile);
 
   SiteNamer& namer_;
   NameTable& names_;
   CallTree& tree_;
   Focus focus_;
+  std::vector<std::string> path_;
   SiteId not_sampled_;
   std::vector<NodeFacts> facts_;              ///< By node of the merged tree.
   std::vector<std::optional<bool>> matches_;  ///< By function.

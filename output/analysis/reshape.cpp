@@ -31,6 +31,13 @@ Reshaped by_name(const CallTree& tree, const NameTable& names) {
   });
 }
 
+bool is_internal(ActivityKind caller, const SourceSite& site, const NameTable& names) {
+  const FunctionRole& role = names[site.function].role;
+  const bool in_runtime = caller == ActivityKind::kMpi || caller == ActivityKind::kOpenMp;
+  return (in_runtime && activity_below(caller, role, site.inlined) == caller) ||
+         (role.system && site.inlined);
+}
+
 Reshaped without_internals(const CallTree& tree, const NameTable& names) {
   std::vector<ActivityKind> activities(tree.size(), ActivityKind::kComputing);
   return reshape(tree, kRoot, [&](CallTree& result, Node node, Node parent) {
@@ -38,10 +45,7 @@ Reshaped without_internals(const CallTree& tree, const NameTable& names) {
     const FunctionRole& role = names[site.function].role;
     const ActivityKind caller = activities[tree.parent(node)];
     activities[node] = activity_below(caller, role, site.inlined);
-    const bool in_runtime = caller == ActivityKind::kMpi || caller == ActivityKind::kOpenMp;
-    const bool internal =
-        (in_runtime && activities[node] == caller) || (role.system && site.inlined);
-    return internal ? parent : result.child(parent, tree.site(node));
+    return is_internal(caller, site, names) ? parent : result.child(parent, tree.site(node));
   });
 }
 

@@ -19,6 +19,9 @@ Reshaped by_function(const CallTree& tree, const NameTable& names);
 /// Merges all that has one name, whatever its module and whether or not it was inlined.
 Reshaped by_name(const CallTree& tree, const NameTable& names);
 
+/// Whether without_internals() hides a frame at `site`, below a caller with that activity.
+bool is_internal(ActivityKind caller, const SourceSite& site, const NameTable& names);
+
 /// Hides what a program's author cannot change: the insides of MPI calls and of OpenMP waits, and
 /// what the C library inlined.
 Reshaped without_internals(const CallTree& tree, const NameTable& names);

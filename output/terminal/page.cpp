@@ -83,6 +83,7 @@ Row Page::row_for(const FunctionTotal& function) const {
 }
 
 void print_nothing_measured(const Page& page) {
+  if (page.request.has_path) return page.screen.heading("No sampled call path matches --path.");
   page.screen.heading(page.request.focus ? "No sampled call path matches --focus."
                                          : "No " + page.metric.name + " was measured.");
 }

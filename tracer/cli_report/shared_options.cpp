@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "fnbounds/base/text.hpp"
+#include "output/analysis/fold_internals.hpp"
 #include "tracer/arguments/values.hpp"
 #include "tracer/cli_report/destination.hpp"
 #include "tracer/cli_report/progress.hpp"
@@ -48,6 +49,14 @@ std::function<bool(std::uint32_t, const std::string&)> process_matcher(const std
     }
     return text == program;
   };
+}
+
+void select_path(const std::string& text, report::ProfileSelection& selection) {
+  if (!selection.path.empty()) throw cli::BadValue("to be given once");
+  for (const std::string_view name : split(text, ';')) selection.path.emplace_back(name);
+  if (selection.path.empty()) throw cli::BadValue("functions' names, such as 'main;solve'");
+  selection.description.append(selection.description.empty() ? "" : " ").append("--path ");
+  selection.description += printable(shell_quoted(text));
 }
 
 template <typename Test, typename Make>
@@ -92,6 +101,12 @@ void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& tab
                   "only from TIME after the run's start: 1.5s, 500ms, 5m or plain seconds",
                   selection, selection.window.from),
        window_end("--to", "only up to TIME after the run's start", selection, selection.window.to),
+       {"--path", "NAMES",
+        "only call paths that start so, such as 'main;solve'; with --focus, from its match on",
+        [&](const std::string& text) { select_path(text, selection); }},
+       {"--fold-internals", "",
+        "count the insides of MPI calls and OpenMP waits as those calls, as the summary does",
+        [&](const std::string&) { options.fold_internals = true; }},
        {"--all-threads", "", "include idle helper threads and the MPI launcher's own processes",
         [&](const std::string&) { selection.all_threads = true; }}});
 }
@@ -165,9 +180,11 @@ report::Style chosen_style(const SharedOptions& options) {
 report::Dataset load_selected(const std::vector<std::string>& directories,
                               const SharedOptions& options, report::TraceDetail traces) {
   Progress progress;
-  return report::load(directories,
-                      {options.selection, traces,
-                       [&](std::size_t done, std::size_t total) { progress.update(done, total); }});
+  report::Dataset data = report::load(
+      directories, {options.selection, traces,
+                    [&](std::size_t done, std::size_t total) { progress.update(done, total); }});
+  if (options.fold_internals) report::fold_internals(data);
+  return data;
 }
 
 }  // namespace hpcsample::tracer

@@ -22,6 +22,7 @@ struct SharedOptions {
   std::optional<std::size_t> width;
   bool full_names = false;
   bool live = false;  ///< For `report` alone.
+  bool fold_internals = false;
 };
 
 /// Appends the options that fill `options`, but for --format, whose choices differ.
