@@ -60,6 +60,7 @@ struct Comparison {
   ComparedRun before;
   ComparedRun after;
   NameTable names;
+  SiteId smaller_paths = names.add_placeholder(kSmallerPaths);  ///< For views that merge some.
   CallTree tree{2};       ///< Its metrics are kBefore and kAfter.
   std::string selection;  ///< As in Dataset.
   std::vector<std::string> caveats;

@@ -8,8 +8,8 @@
 
 namespace hpcsample::report {
 
-/// About 7 MB in the web page.
-inline constexpr std::size_t kMostPathValues = 800'000;
+/// About 5 MB in the web page.
+inline constexpr std::size_t kMostPathValues = 500'000;
 
 /// A profile's values at their places in the merged tree. `metrics` gives the Dataset's index of
 /// each of the profile's metrics.

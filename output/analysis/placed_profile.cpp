@@ -100,7 +100,10 @@ std::uint32_t Placer::follow_path(const NodeFacts& caller, const SourceSite& cal
   const auto same = [](char own, char given) {
     return own == given || (own == ';' && given == ':');
   };
-  if (std::ranges::equal(names_.name(callee.function), path_[steps], same)) return steps + 1;
+  const auto is_next = [&](const std::string& name) {
+    return std::ranges::equal(name, path_[steps], same);
+  };
+  if (is_accepted(names_, callee.function, is_next)) return steps + 1;
   return steps > 0 && is_internal(caller.activity, callee, names_) ? steps : kOffPath;
 }
 

@@ -28,7 +28,8 @@ struct ViewRequest {
   std::optional<double> min_percent;
   std::function<bool(const std::string&)> focus;  ///< Top-down trees start where it accepts a name.
   std::vector<std::string> source_path;
-  bool has_path = false;  ///< --path narrowed the data.
+  std::string selecting_words;  ///< The options that chose the data, as a shell takes them.
+  bool has_path = false;        ///< --path narrowed the data.
 };
 
 }  // namespace hpcsample::report

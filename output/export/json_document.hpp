@@ -9,7 +9,7 @@
 
 namespace hpcsample::report {
 
-/// The fields of the JSON report, which is also what the web page reads.
+/// The fields of the JSON report.
 class JsonDocument {
  public:
   /// `tree` is Dataset::functions or a part of it. Only its functions are listed, but with their
@@ -18,11 +18,12 @@ class JsonDocument {
                std::size_t most_rows);
 
   void write_fields(JsonWriter& json) const;
+  /// Those of `run`.
+  void write_run(JsonWriter& json) const;
   /// Those that are written.
   [[nodiscard]] const std::vector<LineTotal>& lines() const { return lines_; }
 
  private:
-  void write_run(JsonWriter& json) const;
   void write_threads(JsonWriter& json, const std::vector<ThreadSummary>& threads, bool split) const;
   void write_functions(JsonWriter& json) const;
   void write_tree(JsonWriter& json) const;

@@ -2,61 +2,55 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
+#include <sstream>
 
-#include "output/analysis/overview.hpp"
+#include "fnbounds/base/text.hpp"
+#include "output/analysis/imbalance.hpp"
 #include "output/analysis/source_files.hpp"
+#include "output/analysis/totals.hpp"
 #include "output/export/json_document.hpp"
-#include "output/export/units.hpp"
+#include "output/terminal/reports.hpp"
+#include "output/web/page_template.hpp"
+#include "output/web/page_tree.hpp"
+#include "output/web/page_values.hpp"
 
 namespace hpcsample::report {
 namespace {
 
-constexpr std::string_view kPageTemplate =
-#include "page_template.inc"
-    ;
-constexpr std::string_view kDataMarker = "{\"data\": \"goes here\"}";
-
-constexpr std::size_t kTreeBytes = 4'000'000;
-constexpr std::size_t kMostListRows = 1000;
+constexpr std::size_t kMostSourceLines = 1000;
 constexpr std::uint32_t kContextLines = 4;
+constexpr std::size_t kMostSpreads = 200;
+constexpr std::size_t kTerminalWidth = 110;
 
-/// The nodes with the largest share of any metric, as many as fit into kTreeBytes.
-std::vector<bool> heaviest_nodes(const CallTree& tree, const NameTable& names) {
-  std::vector<double> shares(tree.size());
-  for (std::size_t metric = 0; metric < tree.metric_count(); ++metric) {
-    const std::vector<double> inclusive = tree.inclusive(metric);
-    for (Node node = 0; node < tree.size() && inclusive[kRoot] > 0; ++node) {
-      shares[node] = std::max(shares[node], inclusive[node] / inclusive[kRoot]);
-    }
+/// Those with the largest share of any metric, by their own value and that of their calls.
+std::vector<LineTotal> hottest_lines(const Dataset& data) {
+  std::vector<double> totals;
+  totals.reserve(data.metrics.size());
+  for (std::size_t metric = 0; metric < data.metrics.size(); ++metric) {
+    totals.push_back(data.lines.total(metric));
   }
-  // A caller's share is never below its callee's, and on a tie it comes first.
-  std::vector<Node> order(tree.size() - 1);
-  std::iota(order.begin(), order.end(), 1);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Node left, Node right) { return shares[left] > shares[right]; });
-  const std::size_t node_bytes = 48 + 12 * tree.metric_count();
-  std::vector<bool> kept(tree.size());
-  std::vector<bool> named(names.function_count());
-  std::size_t bytes = 0;
-  for (const Node node : order) {
-    const FunctionId id = names[tree.site(node)].function;
-    bytes += node_bytes;
-    if (!named[raw(id)]) {
-      bytes += 2 * node_bytes + names.name(id).size() + names[names[id].file].size();
-      named[raw(id)] = true;
+  const auto share = [&](const LineTotal& line) {
+    double largest = 0;
+    for (std::size_t metric = 0; metric < totals.size(); ++metric) {
+      const Cost& cost = line.costs[metric];
+      if (totals[metric] > 0) {
+        largest = std::max(largest, (cost.self + cost.inclusive) / totals[metric]);
+      }
     }
-    if (bytes > kTreeBytes) break;
-    kept[node] = true;
-  }
-  return kept;
+    return largest;
+  };
+  std::vector<LineTotal> lines = line_totals(data.lines, data.names, 0);
+  std::stable_sort(lines.begin(), lines.end(), [&](const LineTotal& left, const LineTotal& right) {
+    return share(left) > share(right);
+  });
+  if (lines.size() > kMostSourceLines) lines.resize(kMostSourceLines);
+  return lines;
 }
 
-void write_sources(const Dataset& data, const ViewRequest& request,
-                   const std::vector<LineTotal>& hot, JsonWriter& json) {
+void write_sources(const Dataset& data, const ViewRequest& request, JsonWriter& json) {
   std::map<TextId, std::set<std::uint32_t>> wanted;
-  for (const LineTotal& line : hot) {
+  for (const LineTotal& line : hottest_lines(data)) {
     const std::uint32_t first = std::max(line.source.line, kContextLines + 1) - kContextLines;
     for (std::uint32_t step = 0; step <= 2 * kContextLines; ++step) {
       wanted[line.source.file].insert(first + step);
@@ -74,42 +68,60 @@ void write_sources(const Dataset& data, const ViewRequest& request,
   });
 }
 
-/// A row's points are pairs of microseconds and a node of the page's tree, or -1 for a gap.
-void write_timeline(const Dataset& data, const std::vector<Node>& target, JsonWriter& json) {
-  const std::uint64_t origin = data.trace_origin().value_or(0);
-  std::vector<std::size_t> traced;
-  for (std::size_t index = 0; index < data.threads.size(); ++index) {
-    if (!data.threads[index].trace.empty()) traced.push_back(index);
-  }
-  json.objects(traced, [&](std::size_t index) {
-    json.field("thread", index).key("points").array([&] {
-      for (const TracePoint& point : data.threads[index].trace) {
-        json.value((point.time - origin) / 1000);
-        json.value(point.node == kNoNode ? -1 : std::int64_t{target[point.node]} - 1);
-      }
+void write_spreads(const Dataset& data, const PageTree& paths, const Balance& balance,
+                   std::size_t metric, JsonWriter& json) {
+  std::vector<Spread> spreads = telling_spreads(data, balance, metric);
+  std::erase_if(spreads, [&](const Spread& spread) { return !paths.number(spread.function); });
+  if (spreads.size() > kMostSpreads) spreads.resize(kMostSpreads);
+  json.object([&] {
+    json.field("members", balance.members.size()).field("process", balance.process);
+    json.key("spreads").objects(spreads, [&](const Spread& spread) {
+      json.field("function", paths.number(spread.function)).field("waiting", spread.waiting);
+      json.field("min", spread.min).field("mean", spread.mean).field("max", spread.max);
+      json.field("maxAt", spread.max_member);
     });
   });
+}
+
+void write_page_metrics(const Dataset& data, const PageTree& paths, JsonWriter& json) {
+  json.array([&] {
+    for (std::size_t metric = 0; metric < data.metrics.size(); ++metric) {
+      json.object([&] {
+        write_page_metric(json, data.metrics[metric]);
+        json.key("imbalance").values(describe_imbalance(data, metric));
+        write_spreads(data, paths, data.rank_balance[metric], metric, json.key("ranks"));
+        write_spreads(data, paths, data.thread_balance[metric], metric, json.key("threads"));
+      });
+    }
+  });
+}
+
+std::string terminal_summary(const Dataset& data, const ViewRequest& request) {
+  std::ostringstream text;
+  print_report(data, {.metric = request.metric, .source_path = request.source_path},
+               {.width = kTerminalWidth}, text);
+  return text.str();
 }
 
 }  // namespace
 
 void write_web_page(const Dataset& data, const ViewRequest& request, std::ostream& out) {
-  Reshaped requested = cut_as_requested(data.functions, request);
-  const Reshaped shown =
-      keeping(requested.tree, heaviest_nodes(requested.tree, data.names), data.smaller_paths);
-  for (Node& node : requested.target) node = shown.target[node];
-  const JsonDocument document(data, request.metric, shown.tree, kMostListRows);
-
-  const std::size_t marker = kPageTemplate.find(kDataMarker);
-  out << kPageTemplate.substr(0, marker);
-  JsonWriter json(out);
-  json.object([&] {
-    document.write_fields(json);
-    json.key("labels").values(thread_labels(data));
-    write_sources(data, request, document.lines(), json.key("sources"));
-    write_timeline(data, requested.target, json.key("timeline"));
+  const PageTree paths(data.lines, data.names, data.smaller_paths,
+                       {request.metric, request.depth, request.min_percent});
+  write_page(out, [&](JsonWriter& json) {
+    json.key("run").object([&] {
+      JsonDocument(data, request.metric, CallTree(data.metrics.size()), 0).write_run(json);
+    });
+    json.field("options", request.selecting_words).field("metric", request.metric);
+    json.key("terminal").array([&] {
+      std::istringstream text(terminal_summary(data, request));
+      for (std::string line; std::getline(text, line);) json.value(printable(line));
+    });
+    write_page_metrics(data, paths, json.key("metrics"));
+    paths.write_fields(json, data.metrics);
+    write_page_threads(data, paths, json);
+    write_sources(data, request, json.key("sources"));
   });
-  out << kPageTemplate.substr(marker + kDataMarker.size());
 }
 
 }  // namespace hpcsample::report

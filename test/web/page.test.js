@@ -1,107 +1,254 @@
-// Drives the pages that test/e2e/report/exports_test.cpp leaves in $PAGES.
+// Whole investigations on the pages that test/e2e/report/page_test.cpp leaves in $PAGES: from a
+// user's question, by clicks and keys, to a figure that the terminal gives too.
 import assert from 'node:assert/strict';
-import {after, before, test} from 'node:test';
-import {pathToFileURL} from 'node:url';
-import {launch} from './browser.js';
+import {after, before, describe, test} from 'node:test';
+import {BROWSER_NAMES, launch} from './browser.js';
+import {User} from './user.js';
 
-const FRAME_HEIGHT = 21;
-let browser;
-before(async () => { browser = await launch(); });
-after(() => browser.close());
+/** @type {[string, (user: User) => Promise<void>][]} */
+const investigations = [];
+const investigate = (question, steps) => investigations.push([question, steps]);
+const includes = (whole, part) => assert(whole.includes(part), `"${part}" is not in\n${whole}`);
+const focused = (user) => user.page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
 
-/** Every page must run without an error, a dialog or a request. */
-function pageTest(title, name, body, options = {}) {
-  test(title, async () => {
-    const page = await browser.newPage({viewport: {width: 1200, height: 800}, ...options});
-    page.setDefaultTimeout(120_000);
-    const url = pathToFileURL(`${process.env.PAGES}/${name}.html`).href;
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('dialog', (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-    page.on('request', (request) => request.url() !== url && faults.push(request.url()));
-    await page.goto(url);
-    await body(page);
-    assert.deepEqual(faults, []);
-    await page.close();
+investigate('which rank is slow, and on which line?', async (user) => {
+  await user.open('job');
+  assert.deepEqual((await user.rows('#top-functions')).slice(0, 2),
+                   ['50.0%|4.00 s|50.0%|kernel', '37.5%|3.00 s|37.5%|PMPI_Waitwith MPI’s internals']);
+  const summary = await user.terminal();
+  includes(summary, '37.5% 3.00 s 37.5% 3.00 s PMPI_Wait');
+  for (const note of await user.texts('#warnings p')) includes(summary, note);
+  for (const share of await user.texts('#activities .legend > span')) includes(summary, share);
+  includes(await user.text('#imbalance'), 'The slowest is rank 0');
+
+  await user.click('Who works and who waits');
+  assert.deepEqual(await user.rows('#members'), ['rank 0|4.00 s|0|Call pathsCompare', 'rank 1|1.00 s|3.00 s|Call pathsCompare']);
+  await user.click('Call paths of rank 0');
+  await user.clickFrame(2, 0.1);
+  assert.equal(await user.text('#name'), 'kernel');
+  assert.equal(await user.fact('This path'), '3.20 s (80.0%)');
+  includes(await user.terminal(), '80.0% 3.20 s 80.0% kernel');
+  await user.click('Source lines');
+  includes(await user.rows(), '80.0%|80.0%|3|sum += a[i] < b[i];|kernel');
+  includes(await user.terminal(), '80.0% 3.20 s 80.0% app.c:3');
+});
+
+investigate('how does rank 1 differ from rank 0?', async (user) => {
+  await user.open('job', '#view=ranks');
+  await user.click('Compare rank 1 with rank 0');
+  await user.clickFrame(1, 0.9);
+  assert.equal(await user.fact('Total'), '0 → 3.00 s, +3.00 s (new)');
+  await user.tab('Bottom-up');
+  includes(await user.rows(), '-2.40 s|3.20 s|800 ms|-2.40 s|kernel|app');
+  assert.match(await user.terminal(), /--rank 0.* 3\.20 s kernel.*--rank 1.* 800 ms kernel/s);
+  await user.click('Compared with rank 0');
+  await user.checkAgainstTerminal();
+});
+
+investigate('who calls MPI, and what happens inside?', async (user) => {
+  await user.open('job', '#view=bottom-up');
+  await user.checkAgainstTerminal();
+  await user.click('', '#internals');
+  await user.checkAgainstTerminal();
+  await user.click('', 'h1');
+  await user.press('/');
+  await user.page.keyboard.type('mpi_wait ');
+  assert.equal(await user.text('#matches'), '1 function matches: 3.00 s (37.5%)');
+  await user.click('PMPI_Wait', 'td .code');
+  await user.press('ArrowRight');
+  assert.deepEqual(await user.rows(), ['37.5%|3.00 s|PMPI_Wait|libmpi.so.40', '37.5%|3.00 s|main|app']);
+  await user.click('Focus on matches');
+  assert.equal(await user.text('#total'), '3.00 s CPUTIME, 37.5% of the run');
+  await user.checkAgainstTerminal();
+});
+
+investigate('does the selection outlast a change of metric, Back, and reloading?', async (user) => {
+  await user.open('job', '#view=flame');
+  await user.clickFrame(1, 0.1);
+  assert.equal(await user.fact('Total'), '5.00 s (62.5%)');
+  await user.page.select('#metric', 'REALTIME');
+  assert.equal(await user.fact('Total'), '5.00 s (50.0%)');
+  await user.clickFrame(1, 0.1, 2);
+  assert.equal(await user.text('#total'), '5.00 s REALTIME, 50.0% of the run');
+  includes(await user.text('#command'), '--path \'main;solve\'');
+  includes(await user.terminal(), '80.0% 4.00 s 80.0% kernel');
+  await user.travel(-1, '#total', '10.0 s REALTIME');
+  await user.travel(1, '#total', '5.00 s REALTIME, 50.0% of the run');
+  await user.click('Path: main › solve');
+  assert.equal(await focused(user), 'metric');
+
+  await user.tab('Bottom-up');
+  await user.fill('#search', 'read');
+  const check = async () => {
+    assert.deepEqual([await user.value('#metric'), await user.value('#search')], ['REALTIME', 'read']);
+    includes(await user.rows(), '20.0%|2.00 s|20.0%|2.00 s|readblocked in read|libc.so.6');
+  };
+  await check();
+  await user.page.reload();
+  await check();
+  await user.page.goto('about:blank');
+  await user.page.goBack();
+  await check();
+  await user.checkAgainstTerminal();
+});
+
+investigate('what share do the operators have, and why is the run so slow?', async (user) => {
+  await user.open('cpp');
+  includes(await user.text('#no-cpu'), 'For 50.0% of the computing time the thread had no CPU');
+  for (const [text, found] of [['operator*', '1 function matches: 500 ms (5.0%)'], ['operator()', '1 function matches: 3.00 s (30.0%)'],
+                               ['operator|', 'No function in this selection matches.']]) {
+    await user.fill('#search', text);
+    assert.equal(await user.text('#matches'), found);
+  }
+  await user.tab('Top-down');
+  includes(await user.text('#panel'), 'No function here matches');
+  await user.click('Regex');
+  await user.fill('#search', '^(a*)*b');
+  assert.equal(await user.text('#matches'), 'No function in this selection matches.');
+  await user.fill('#search', '^norm');
+  assert.deepEqual((await user.rows()).map((row) => row.split('|').at(-2)), ['main', 'check', 'norm', 'setup', 'norm']);
+  await user.click('Focus on matches');
+  includes(await user.terminal(), '100.0% 750 ms 100.0% norm');
+  assert.deepEqual(await user.rows(), ['100.0%|750 ms|100.0%|750 ms|norm|app']);
+});
+
+investigate('can a table be sorted and walked by keys, and a long name be read?', async (user) => {
+  await user.open('cpp', '#view=top-down');
+  await user.click('Self %');
+  assert.match((await user.rows())[1], /operator\+/);
+  await user.click('main', 'td .code');
+  await user.press('ArrowDown', 'ArrowDown');
+  assert.match(await user.text('#name'), /^void grid::apply<T{240}>\(grid::Mesh const&, double\)$/);
+  await user.press('End', 'ArrowRight');
+  const rows = (await user.rows()).length;
+  await user.page.select('#metric', 'REALTIME');
+  await user.tab('Source');
+  includes(await user.text('#panel'), 'Compile with -g');
+  await user.tab('Timeline');
+  includes(await user.text('#panel'), 'hpcsample -t');
+  await user.tab('Top-down');
+  assert.equal((await user.rows()).length, rows);
+});
+
+investigate('what did rank 1 do two seconds in?', async (user) => {
+  await user.open('job', '#view=timeline');
+  const {x, y, width, height} = await user.find('#timeline');
+  await user.page.mouse.click(x + 0.45 * width, y + height - 15);
+  includes(await user.text('#details'), 'Stack of rank 1 at 2.');
+  assert.deepEqual(await user.texts('#stack li'), ['poll_queue', 'PMPI_Wait', 'main']);
+  await user.press('ArrowUp');
+  assert.deepEqual(await user.texts('#stack li'), ['kernel', 'solve', 'main']);
+  await user.drag('#timeline', 0.5, 0.7);
+  includes(await user.text('#remark'), 'no time slices');
+  const swallowed = await user.page.$eval('#timeline', (canvas) => !canvas.dispatchEvent(
+      new KeyboardEvent('keydown', {key: 'ArrowLeft', altKey: true, cancelable: true})));
+  assert(!swallowed, 'Alt+Left is the browser’s');
+});
+
+investigate('are the functions’ totals exact where paths are merged?', async (user) => {
+  await user.open('paths');
+  includes(await user.text('#warnings'), 'merged under <smaller paths>');
+  await user.tab('Bottom-up');
+  includes(await user.rows(), '90.0%|9.00 s|90.0%|9.00 s|hot_leaf|app');
+  includes(await user.rows(), '30.0%|3.00 s|detour|app');
+  includes(await user.terminal(), '30.0% 3.00 s detour');
+  await user.click('fa', 'td .code', 2);
+  includes(await user.text('#remark'), 'may be too low');
+});
+
+investigate('which of many ranks is slow, and what does the page leave out?', async (user) => {
+  await user.open('wide', '#view=bottom-up');
+  await user.checkAgainstTerminal();
+  await user.page.$eval('.scroller', (scroller) => { scroller.scrollTop = 500; });
+  await user.tab('Ranks');
+  assert.match((await user.rows('#members'))[0], /^rank 77\|9\.00 s/);
+  await user.click('rank 77');
+  await user.tab('Bottom-up');
+  assert.equal(await user.page.$eval('.scroller', (scroller) => scroller.scrollTop), 500);
+  await user.checkAgainstTerminal();
+  await user.fill('#rank', '0-98');
+  includes(await user.text('#panel'), 'To stay small');
+  includes(await user.terminal(), '99 ranks');
+  await user.fill('#rank', '7-3');
+  includes(await user.text('#panel'), 'is no list of ranks');
+  await user.click('Clear the selection');
+  assert.equal(await user.text('#total'), '306 s CPUTIME');
+});
+
+investigate('what did the change slow down?', async (user) => {
+  await user.open('diff');
+  assert.deepEqual(await user.rows('#own-changes'), [
+    '+5.00 s|+125%|4.00 s|9.00 s|dot', '-2.00 s|gone|2.00 s|0|pack', '+1.00 s|new|0|1.00 s|check', '~ +10.0 ms|+1%|1.00 s|1.01 s|io']);
+  includes(await user.terminal(), '+5.00 s +125% 4.00 s 9.00 s dot');
+  await user.click('The changes as a flame graph');
+  const [red, , blue] = await user.page.$eval('#flame', (canvas) => [...canvas.getContext('2d').getImageData(canvas.width / 2, 52, 1, 1).data]);
+  assert(red > blue + 50, 'what grew is red');
+  await user.clickFrame(1, 0.1, 2);
+  assert.equal(await user.text('#total'), 'CPUTIME, before → after: 4.00 s → 9.00 s, +5.00 s (+125%)');
+  includes(await user.terminal(), '4.00 s -> 9.00 s, +5.00 s (+125%)');
+  await user.checkAccessibility();
+});
+
+investigate('do names stay text, also in the command and the address?', async (user) => {
+  const name = '</script><img src=x onerror=alert(1)>';
+  await user.open('hostile', '#view=bottom-up');
+  for (const hostile of [name, '=cmd|\'/c calc\'!A1', 'a;b "c",\\']) {
+    await user.click(hostile, 'td .code', 2);
+    await user.checkAgainstTerminal();
+    await user.click('Focus: ');
+  }
+  await user.open('hostile', `#${new URLSearchParams({search: name, function: '1', frame: '99999', moment: name})}`);
+  for (const view of ['Flame', 'Top-down', 'Source', 'Ranks', 'Summary']) {
+    await user.tab(view);
+    assert.equal((await user.texts('img')).length, 0);
+  }
+});
+
+investigate('does a tree 200,000 deep open?', async (user) => {
+  await user.open('deep', '#view=flame');
+  await user.clickFrame(5, 0.5);
+  assert.equal(await user.text('#name'), 'pong');
+  for (const view of ['Top-down', 'Bottom-up']) {
+    await user.tab(view);
+    assert.match((await user.rows())[0], /^100\.0%\|1\.00 s/);
+  }
+  await user.tab('Timeline');
+  await user.click('Timeline', '#timeline');
+  await user.click('Zoom in');
+  includes(await user.text('#chips'), 'Time: ');
+});
+
+investigate('is every view accessible: wide and light, narrow and dark, enlarged?', async (user) => {
+  await user.open('job', '#search=kernel&function=1&frame=2');
+  for (const [place, view] of (await user.texts('[role="tab"]')).entries()) {
+    // Each browser takes every view, in the other's theme and width.
+    const narrow = (place + user.turn) % 2 === 1;
+    await user.resize(narrow ? 720 : 1300, 800);
+    if ((await user.text('#theme') === 'Dark') === narrow) await user.click('', '#theme');
+    await user.tab(view);
+    await user.checkAccessibility();
+  }
+  await user.resize(640, 360);
+  await user.open('job', '#view=flame');
+  assert((await user.find('.scroller')).height > 10 * 21, 'at 200% the flame graph has room for ten rows');
+});
+
+for (const [turn, name] of BROWSER_NAMES.entries()) {
+  if (process.env.BROWSERS && !process.env.BROWSERS.includes(name)) continue;
+  describe(name, () => {
+    let browser;
+    let user;
+    before(async () => {
+      browser = await launch(name);
+      user = Object.assign(new User((await browser.pages())[0]), {turn});
+    });
+    after(() => browser.close());
+    for (const [question, steps] of investigations) {
+      test(question, async () => {
+        await user.resize(1300, 800);
+        await steps(user);
+        assert.deepEqual(user.faults.splice(0), []);
+      });
+    }
   });
 }
-
-const text = (page, selector) => page.locator(selector).textContent();
-const openTab = (page, name) => page.getByRole('tab', {name}).click();
-const cells = (page) => page.locator('tbody tr').evaluateAll(
-    (rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent).join('|')));
-
-pageTest('the flame graph zooms by click and by key, and searches', 'job', async (page) => {
-  assert.match(await text(page, '#findings'), /slowest is rank 0.*Rank 1 waits in MPI/);
-  await page.click('#flame', {position: {x: 30, y: 2.5 * FRAME_HEIGHT}});
-  assert.equal(await text(page, '#scope'), 'Zoomed to solve.');
-  assert.match(await text(page, '#status'), /total 5\.00 s \(62\.5%\)/);
-  await page.keyboard.press('ArrowDown');
-  await page.keyboard.press('Enter');
-  assert.equal(await text(page, '#scope'), 'Zoomed to kernel.');
-  await page.getByRole('button', {name: 'Reset zoom'}).click();
-  assert.equal(await text(page, '#scope'), '');
-  await page.keyboard.press('/');
-  await page.keyboard.type('^pmpi|kernel');
-  assert.equal(await text(page, '#scope'), 'Matches hold 87.5% (7.00 s).');
-});
-
-pageTest('the tables open, close and follow the metric', 'job', async (page) => {
-  await openTab(page, 'Top-down');
-  assert.deepEqual((await cells(page)).slice(0, 3), [
-    '100.0%|8.00 s|||main|app', '62.5%|5.00 s|12.5%|1.00 s|solve|app',
-    '50.0%|4.00 s|50.0%|4.00 s|kernelinlined|app']);
-  await page.getByText('main', {exact: true}).click();
-  assert.equal((await cells(page)).length, 1);
-  await page.keyboard.press('ArrowRight');
-  assert.equal((await cells(page)).length, 3);
-  await page.selectOption('#metric', 'REALTIME');
-  assert((await cells(page)).includes('20.0%|2.00 s|20.0%|2.00 s|readblocked in read|libc.so.6'));
-
-  await openTab(page, 'Top-down');
-  await page.keyboard.press('ArrowRight');
-  await page.locator('tbody').getByText('poll_queue').click();
-  assert.deepEqual((await cells(page)).slice(1, 3), [
-    '30.0%|3.00 s|30.0%|3.00 s|poll_queue|libopen-pal.so.40', '30.0%|3.00 s|||PMPI_Wait|libmpi.so.40']);
-});
-
-pageTest('source lines, ranks and the timeline', 'job', async (page) => {
-  await openTab(page, 'Source');
-  assert((await cells(page)).includes('50.0%|50.0%|3|sum += a[i] < b[i];|kernel'));
-  await openTab(page, 'Ranks and threads');
-  assert.deepEqual(await page.locator('.member').allTextContents(),
-                   ['rank 0work 4.00 s, wait 0', 'rank 1work 1.00 s, wait 3.00 s']);
-  await openTab(page, 'Timeline');
-  await page.hover('#timeline', {position: {x: 140 + 500, y: 22 + 60}});
-  assert.match(await text(page, '#status'), /^PMPI_Wait . mainrank 1 at/);
-  await page.fill('#depth', '2');
-  assert.match(await text(page, '#key'), /^solvePMPI_Wait/);
-  assert.equal(await text(page, '#window'), '0 to 5.00 s');
-  await page.getByRole('button', {name: 'Zoom in'}).click();
-  assert.equal(await text(page, '#window'), '1.25 s to 3.75 s');
-});
-
-pageTest('it starts in the system\'s theme and switches', 'job', async (page) => {
-  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  assert.equal(await background(), 'rgb(20, 23, 28)');
-  await page.getByRole('button', {name: 'Light'}).click();
-  assert.equal(await background(), 'rgb(255, 255, 255)');
-}, {colorScheme: 'dark'});
-
-pageTest('names stay text', 'hostile', async (page) => {
-  for (const name of ['Ranks and threads', 'Source', 'Top-down', 'Bottom-up']) {
-    await openTab(page, name);
-    assert.equal(await page.locator('img').count(), 0);
-  }
-  assert.equal(await page.locator('tbody').getByText('</script><img src=x onerror=alert(1)>').count(), 1);
-});
-
-pageTest('a tree 200,000 deep', 'deep', async (page) => {
-  await page.locator('.scroller').evaluate((element) => { element.scrollTop = element.scrollHeight; });
-  await page.mouse.click(600, 600);
-  assert.match(await text(page, '#scope'), /^Zoomed to (ping|pong)/);
-  for (const name of ['Top-down', 'Bottom-up']) {
-    await openTab(page, name);
-    assert.match((await cells(page))[0], /^100\.0%\|1\.00 s/);
-  }
-});

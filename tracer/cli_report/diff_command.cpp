@@ -9,6 +9,7 @@
 #include "output/analysis/gate.hpp"
 #include "output/export/exports.hpp"
 #include "output/terminal/reports.hpp"
+#include "output/web/web_page.hpp"
 #include "tracer/arguments/command.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/arguments/values.hpp"
@@ -103,14 +104,14 @@ cli::Command diff_manual(SharedOptions& options, report::Scaling& scaling,
                    "FORMAT",
                    "folded has two values a line, for differential flame graphs",
                    [&](const std::string& name) { options.format = name; },
-                   {"text", "json", "folded"}}},
+                   {"text", "html", "json", "folded"}}},
       .examples = {{"hpcsample diff old.m new.m", "what a change to the program did"},
                    {"hpcsample diff old-*.m vs new-*.m --fail-above 10%",
                     "a gate for CI, on repeated runs"},
                    {"hpcsample diff --scaling strong 64-ranks.m 512-ranks.m",
                     "which calls keep the larger run from being 8 times as fast"},
-                   {"hpcsample diff old.m new.m --format folded | flamegraph.pl >diff.svg",
-                    "a differential flame graph"}},
+                   {"hpcsample diff old.m new.m -o diff.html",
+                    "a web page with a differential flame graph"}},
       .sections = {{"Exit status",
                     {{"0", "compared, and within the limit of --fail-above"},
                      {"1", "above the limit of --fail-above"},
@@ -129,9 +130,9 @@ int run_diff_command(const std::vector<std::string>& arguments) {
   if (!directories) return 0;
   const Sides sides = split_sides(*directories);
   const std::string format = chosen_format(options);
-  if (format != "text" && format != "json" && format != "folded") {
+  if (format != "text" && format != "html" && format != "json" && format != "folded") {
     throw Error("write " + printable(options.output), "diff has no " + format + " format",
-                "Choose text, json or folded with --format.");
+                "Choose text, html, json or folded with --format.");
   }
   const auto load = [&](const std::vector<std::string>& side) {
     std::vector<report::Dataset> runs;
@@ -149,6 +150,10 @@ int run_diff_command(const std::vector<std::string>& arguments) {
   const std::string verdict =
       comparison.verdict ? report::verdict_text(comparison, *comparison.verdict) : "";
   write_to(options.output, [&](std::ostream& out) {
+    if (format == "html") {
+      return report::write_web_page(
+          comparison, {*directories, selecting_words(options), verdict, options.min_percent}, out);
+    }
     if (format == "json") return report::write_json(comparison, out);
     if (format == "folded") return report::write_folded(comparison, out);
     report::print_comparison(comparison, options.min_percent, chosen_style(options), out);

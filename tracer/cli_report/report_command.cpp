@@ -118,6 +118,7 @@ int run_report_command(const std::vector<std::string>& arguments) {
   request.depth = options.depth;
   request.min_percent = options.min_percent;
   request.focus = options.selection.focus;
+  request.selecting_words = selecting_words(options);
   request.has_path = !options.selection.path.empty();
 
   write_to(options.output, [&](std::ostream& out) {

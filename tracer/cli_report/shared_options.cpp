@@ -166,6 +166,13 @@ std::string chosen_format(const SharedOptions& options) {
   return "text";
 }
 
+std::string selecting_words(const SharedOptions& options) {
+  std::string words = options.selection.description;
+  if (options.selection.all_threads) words += " --all-threads";
+  if (options.fold_internals) words += " --fold-internals";
+  return words.substr(words.starts_with(' ') ? 1 : 0);
+}
+
 report::Style chosen_style(const SharedOptions& options) {
   const bool is_terminal = is_standard_output(options.output) && isatty(STDOUT_FILENO) == 1;
   const char* no_color = std::getenv("NO_COLOR");

@@ -31,6 +31,9 @@ void add_shared_options(SharedOptions& options, std::vector<cli::Option>& table)
 /// --format, or else what the extension of -o suggests, or else "text".
 std::string chosen_format(const SharedOptions& options);
 
+/// The options that chose the data, as a shell takes them.
+std::string selecting_words(const SharedOptions& options);
+
 report::Style chosen_style(const SharedOptions& options);
 
 /// Shows progress meanwhile. Throws Error.

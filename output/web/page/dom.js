@@ -1,27 +1,23 @@
 // Small builders. Names from programs only ever become text nodes.
-import {percentText} from './model.js';
+import {fittedName, percentText} from './text.js';
 
-/**
- * What a tab shows. `refresh` follows a change of metric, search, theme or size.
- * @typedef {{parts: HTMLElement[], hint: string, refresh: () => void}} View
- */
+/** @typedef {Node|string|null|false|undefined} Child What is not a node or a text is left out. */
 
-/** @type {Record<string, string>} Waits come last, so that bars of work line up. */
-export const ACTIVITIES = {
-  computing: 'computing', io: 'I/O', sleep: 'sleep', not_sampled: 'not sampled',
-  mpi: 'MPI', openmp: 'OpenMP waits', locks: 'lock waits',
-};
+/** @param {Child[]} children */
+export function present(children) {
+  return /** @type {(Node|string)[]} */ (children.filter(Boolean));
+}
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
+ * @param {Tag} kind
  * @param {Record<string, string>} attributes
- * @param {(Node|string)[]} children
+ * @param {Child[]} children
  */
-export function make(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
+export function make(kind, attributes = {}, ...children) {
+  const element = document.createElement(kind);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
+  element.append(...present(children));
   return element;
 }
 
@@ -29,124 +25,175 @@ export function make(tag, attributes = {}, ...children) {
 export function byId(id) { return /** @type {HTMLElement} */ (document.getElementById(id)); }
 
 /**
- * @param {string} label
- * @param {() => void} action
+ * Replaces an element's content. The keyboard's focus stays on the control of the same name.
+ * @param {HTMLElement} element
+ * @param {Child[]} children
  */
-export function button(label, action) {
-  const element = make('button', {type: 'button'}, label);
+export function refill(element, ...children) {
+  const nameOf = (/** @type {Element} */ control) => control.getAttribute('aria-label') ?? control.textContent;
+  const active = document.activeElement;
+  const wasInside = active !== null && active !== element && element.contains(active);
+  element.replaceChildren(...present(children));
+  if (!wasInside) return;
+  const controls = /** @type {HTMLElement[]} */ ([...element.querySelectorAll(active.tagName)]);
+  controls.find((control) => nameOf(control) === nameOf(active))?.focus({preventScroll: true});
+}
+
+/**
+ * @param {Child} label
+ * @param {() => void} action
+ * @param {Record<string, string>} attributes
+ */
+export function button(label, action, attributes = {}) {
+  const element = make('button', {type: 'button', ...attributes}, label);
   element.addEventListener('click', action);
   return element;
 }
 
 /**
- * @param {string} title
- * @param {string} detail
+ * @param {Child} label
+ * @param {() => void} action
+ * @param {Record<string, string>} attributes
  */
-export function showStatus(title, detail = '') {
-  byId('status').replaceChildren(
-      make('div', {class: 'name'}, title), make('div', {class: 'name muted'}, detail));
-}
+export function link(label, action, attributes = {}) { return button(label, action, {class: 'link', ...attributes}); }
 
 /**
- * @param {[string, string][]} columns Each one's title and class.
- * @param {HTMLElement} body
+ * A function's name, which shows its details.
+ * @param {import('./session.js').Session} session
+ * @param {number} index
+ * @param {?number} node
  */
-export function table(columns, body) {
-  const titles = columns.map(([title, kind]) => make('th', {class: kind, scope: 'col'}, title));
-  return make('table', {}, make('thead', {}, make('tr', {}, ...titles)), body);
+export function functionLink(session, index, node = null, room = 72) {
+  return link(fittedName(session.run.names[index], room), () => session.pick(index, node), {class: 'link code'});
 }
+
+/** @param {string} text Read out by screen readers. */
+export function announce(text) { byId('announcer').textContent = text; }
 
 /**
- * @param {string} text
- * @param {number} share From 0 to 1; tints the cell.
+ * @param {HTMLElement} source Its text is copied, or else selected for the user to copy.
+ * @param {string} label
  */
-export function figure(text, share = 0) {
-  const cell = make('td', {class: 'figure'}, text);
-  if (share > 0) cell.style.background = `rgb(var(--heat) / ${0.5 * Math.sqrt(share)})`;
-  return cell;
-}
-
-/**
- * @param {[string, string][]} entries Each one's colour and label.
- */
-export function legend(entries) {
-  return make('div', {class: 'legend'}, ...entries.map(([color, label]) => make(
-      'span', {class: 'name', title: label},
-      make('span', {class: 'swatch', style: `background:${color}`}), label)));
-}
-
-/**
- * @param {import('./model.js').Activities} values
- * @param {number} full The value that fills the bar.
- */
-export function activityBar(values, full) {
-  const parts = Object.keys(ACTIVITIES).filter((key) => values[key]).map((key) => make('span', {
-    style: `width:${100 * values[key] / full}%;background:var(--${key})`,
-    title: `${ACTIVITIES[key]} ${percentText(values[key], sumOf(values))}`,
-  }));
-  return make('div', {class: 'stack'}, ...parts);
-}
-
-/** @param {import('./model.js').Activities} values */
-export function sumOf(values) { return Object.values(values).reduce((sum, value) => sum + value, 0); }
-
-/** @param {string} name Of a CSS variable. */
-export function themeColor(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export function copyButton(source, label) {
+  const element = button('Copy', async () => {
+    try {
+      await navigator.clipboard.writeText(source.textContent ?? '');
+      element.textContent = 'Copied';
+      announce('Copied');
+      setTimeout(() => { element.textContent = 'Copy'; }, 1500);
+    } catch {
+      getSelection()?.selectAllChildren(source);
+    }
+  }, {'aria-label': label});
+  return element;
 }
 
 /** @param {string} text */
-function hashOf(text) {
-  let hash = 2166136261;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
-  return hash >>> 0;
-}
-
-/** @param {string} module */
-export function isMpiModule(module) { return /^lib(mpi|open-|pmi)|^mca_/.test(module); }
+export function tag(text) { return make('span', {class: 'tag'}, text); }
 
 /**
- * A module's functions share a hue, and those of runtimes have their activity's.
- * @param {import('./model.js').FunctionInfo} info
+ * Stands in for a view's content.
+ * @param {string} title What is missing.
+ * @param {Child[]} remedy
  */
-export function functionColor({name, module}) {
-  const shade = hashOf(name);
-  let hue = 8 + hashOf(module) % 14 + shade % 26;
-  if (isMpiModule(module)) hue = 245 + shade % 20;
-  else if (/^lib[gi]?omp/.test(module)) hue = 195 + shade % 20;
-  else if (/^(lib(c|m|pthread)[.-]|ld-|\[vdso)/.test(module)) hue = 140 + shade % 25;
-  const saturation = module === '' ? 6 : hue < 100 ? 82 : 52;
-  return `hsl(${hue} ${saturation}% ${68 + (shade >>> 8) % 9}%)`;
+export function emptyNote(title, ...remedy) {
+  return make('div', {class: 'empty'}, make('h2', {}, title), make('p', {}, ...remedy));
 }
 
 /**
- * Sizes and clears a canvas, and returns a pen that measures in CSS pixels.
- * @param {HTMLCanvasElement} canvas
- * @param {number} width
- * @param {number} height
+ * @param {string} title
+ * @param {Child[]} children
  */
-export function startDrawing(canvas, width, height) {
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  canvas.style.width = `${width}px`;
-  canvas.style.height = `${height}px`;
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = '12px ui-monospace, monospace';
-  pen.textBaseline = 'middle';
-  return pen;
+export function card(title, ...children) { return make('section', {class: 'card'}, make('h2', {}, title), ...children); }
+
+/**
+ * @param {[string, string][]} columns Each one's title and class.
+ * @param {HTMLElement[]} rows
+ */
+export function table(columns, rows) {
+  const titles = columns.map(([title, kind]) => make('th', {class: kind, scope: 'col'}, title));
+  return make('table', {}, make('thead', {}, make('tr', {}, ...titles)), make('tbody', {}, ...rows));
 }
 
 /**
- * Gives up parameters, template arguments and outer scopes before it cuts a name's end.
- * @param {string} name
- * @param {number} room In characters.
+ * @param {Child} text
+ * @param {number} share From 0 to 1; fills the cell so far.
  */
-export function fittedName(name, room) {
-  let text = name;
-  if (text.length > room) text = text.replaceAll('(anonymous namespace)::', '');
-  if (text.length > room) text = text.replace(/(.)\(.*\)( const)?$/, '$1');
-  if (text.length > room) text = text.replace(/(\w)<.*>/, '$1<\u2026>');
-  if (text.length > room) text = text.split('::').slice(-2).join('::');
-  return text.length > room ? `${text.slice(0, Math.max(room - 1, 0))}\u2026` : text;
+export function figure(text, share = 0, kind = '') {
+  const cell = make('td', {class: `figure ${kind}`}, text);
+  if (share > 0.001) cell.style.setProperty('--share', `${Math.min(100 * share, 100)}%`);
+  return cell;
+}
+
+/** @param {[string, Child][]} entries Each one's colour and label. */
+export function legend(entries) {
+  return make('div', {class: 'legend'}, ...entries.map(([color, label]) => make(
+      'span', {}, make('span', {class: 'swatch', style: `background:${color}`}), label)));
+}
+
+/** @param {ArrayLike<number>} values */
+export function sumOf(values) {
+  let sum = 0;
+  for (let at = 0; at < values.length; at++) sum += values[at];
+  return sum;
+}
+
+/**
+ * The activities' indices. Waits come last, so that bars of work line up.
+ * @param {import('./run.js').Run} run
+ */
+export function activityOrder({data: {activities}}) {
+  return [...activities.keys()].sort((a, b) => Number(activities[a].waiting) - Number(activities[b].waiting));
+}
+
+/**
+ * @param {import('./run.js').Run} run
+ * @param {number} index
+ */
+export function activityColor(run, index) { return `var(--${run.data.activities[index].key}, var(--sleep))`; }
+
+/**
+ * @param {import('./run.js').Run} run
+ * @param {ArrayLike<number>} values By activity.
+ * @param {number} full The value that fills the bar.
+ */
+export function activityBar(run, values, full) {
+  return make('div', {class: 'stack'}, ...activityOrder(run).map((index) => values[index] > 0 && make('span', {
+    style: `width:${100 * values[index] / full}%;background:${activityColor(run, index)}`,
+    title: `${run.data.activities[index].label} ${percentText(values[index], sumOf(values))}`,
+  })));
+}
+
+/**
+ * @param {import('./run.js').Run} run
+ * @param {ArrayLike<number>} values By activity.
+ */
+export function activityLegend(run, values) {
+  const total = sumOf(values);
+  return legend(activityOrder(run).filter((index) => values[index] > 0 && values[index] >= 0.0005 * total).map(
+      (index) => [activityColor(run, index), `${run.data.activities[index].label} ${percentText(values[index], total)}`]));
+}
+
+/**
+ * @param {MouseEvent} event
+ * @param {string[]} lines None hides it.
+ */
+export function showTip(event, ...lines) {
+  const tip = byId('tip');
+  tip.hidden = lines.length === 0;
+  tip.replaceChildren(...lines.map((line) => make('div', {}, line)));
+  const fitsBelow = event.clientY + 18 + tip.offsetHeight < innerHeight;
+  tip.style.left = `${Math.max(Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8), 0)}px`;
+  tip.style.top = `${event.clientY + (fitsBelow ? 18 : -tip.offsetHeight - 8)}px`;
+}
+
+/**
+ * Runs the key's action. Keys with a modifier stay the browser's.
+ * @param {KeyboardEvent} event
+ * @param {Record<string, () => void>} actions
+ */
+export function runKey(event, actions) {
+  if (event.altKey || event.ctrlKey || event.metaKey || !Object.hasOwn(actions, event.key)) return;
+  event.preventDefault();
+  actions[event.key]();
 }

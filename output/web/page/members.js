@@ -1,118 +1,178 @@
-import {ACTIVITIES, activityBar, button, figure, make, showStatus, startDrawing, sumOf, table, themeColor} from './dom.js';
+// Who works and who waits: a bar for each rank or thread, and each function's spread over them.
+import {makeCanvas, listenToDrags, startDrawing, themeColor} from './canvas.js';
+import {activityBar, activityLegend, activityOrder, button, card, figure, functionLink, link, make, refill, showTip, table, tag} from './dom.js';
+import {splitByThread} from './profile.js';
+import {hasCells} from './scope.js';
+import {counted, numbersText} from './text.js';
 
-/** @typedef {{label: string, values: import('./model.js').Activities}} Member */
+/**
+ * @typedef {{label: string, thread: import('./run.js').Thread, values: Float64Array, work: number,
+ *            wait: number, selected: boolean}} Member `thread` is its first.
+ */
 
 const MOST_BARS = 32;
-const CHART_HEIGHT = 180;
+const COLUMNS_HEIGHT = 150;
+const MOST_SPREADS = 30;
 
-/** @param {Member} member */
-function waitOf({values}) { return (values.mpi ?? 0) + (values.openmp ?? 0) + (values.locks ?? 0); }
-
-/** @param {Member} member */
-function workOf(member) { return sumOf(member.values) - waitOf(member); }
-
-/** A bar for each rank or thread, and each function's spread over them. */
 export class MemberChart {
-  /** @param {import('./model.js').Model} model */
-  constructor(model) {
-    this.model = model;
-    this.byRank = model.report.run.ranks > 1;
-    this.switches = [true, false].map((byRank) => button(byRank ? 'Ranks' : 'Threads', () => {
-      this.byRank = byRank;
-      this.refresh();
-    }));
-    this.switches[0].disabled = model.report.run.ranks === 0;
-    this.scroller = make('div', {class: 'scroller', tabindex: '0'});
-    this.parts = [make('div', {class: 'toolbar line'}, ...this.switches), this.scroller];
-    this.hint = 'Work is all but waiting in MPI, in the OpenMP runtime and on locks.';
+  /** @param {import('./session.js').Session} session */
+  constructor(session) {
+    this.session = session;
+    this.hint = '';
+    this.hasRanks = new Set(session.run.threads.flatMap(({rank}) => rank ?? [])).size > 1;
+    this.byRank = this.hasRanks;
+    this.element = make('div', {class: 'scroller cards', tabindex: '0'});
   }
 
-  refresh() {
-    this.switches.forEach((element, index) => { element.ariaPressed = `${this.byRank === (index === 0)}`; });
-    const members = this.members();
-    const longest = members.reduce((most, {values}) => Math.max(most, sumOf(values)), 0);
-    const parts = [];
-    let listed = members;
-    if (members.length > MOST_BARS) {
-      const sorted = [...members].sort((a, b) => workOf(b) - workOf(a));
-      listed = [...sorted.slice(0, 8), ...sorted.slice(-4)];
-      parts.push(this.columns(members, longest),
-                 make('h2', {}, `The 8 with most work and the 4 with least, of ${members.length}`));
+  /**
+   * Ranks that are not selected stay in sight, so that another can be chosen.
+   * @param {import('./figures.js').Figures} figures
+   */
+  members(figures) {
+    const {run, scope} = figures;
+    const {activities} = run.data;
+    const splits = splitByThread(run, scope);
+    const [chosen, chosenRanks] = [new Uint8Array(run.threads.length), new Set()];
+    for (const {index, rank} of figures.threads) {
+      chosen[index] = 1;
+      chosenRanks.add(rank);
     }
-    this.scroller.replaceChildren(...parts, ...listed.map((member) => make(
-        'div', {class: 'member'}, make('span', {class: 'label', title: member.label}, member.label),
-        activityBar(member.values, longest), make('span', {class: 'label muted'}, this.figures(member)))),
-        ...this.spreads());
-  }
-
-  members() {
-    const {report, metricIndex} = this.model;
+    const needsValues = scope.kept !== null || figures.isSliced;
+    const sums = new Float64Array(splits.length);
     /** @type {Map<?number, Member>} */
     const members = new Map();
-    report.threads.forEach((thread, index) => {
-      const {rank} = report.processes[thread.process];
-      const key = this.byRank ? rank : index;
-      const label = !this.byRank ? report.labels[index] : rank === null ? 'launcher' : `rank ${rank}`;
-      const member = members.get(key) ?? {label, values: {}};
-      members.set(key, member);
-      for (const [activity, value] of Object.entries(thread.activities[metricIndex])) {
-        member.values[activity] = (member.values[activity] ?? 0) + value;
+    for (const thread of run.threads) {
+      const {index, rank} = thread;
+      if (needsValues && !hasCells(thread, figures.isSliced)) continue;
+      if (this.byRank ? chosenRanks.has(rank) && !chosen[index] : !chosenRanks.has(rank)) continue;
+      let member = members.get(this.byRank ? rank : index);
+      if (!member) {
+        const label = !this.byRank ? thread.label : rank === null ? 'launcher' : `rank ${rank}`;
+        member = {label, thread, values: sums.subarray(index * activities.length, (index + 1) * activities.length),
+                  work: 0, wait: 0, selected: chosen[index] === 1 && figures.threads.length < run.threads.length};
+        members.set(this.byRank ? rank : index, member);
       }
-    });
-    return [...members.values()];
+      for (let activity = 0; activity < activities.length; activity++) {
+        const value = splits[index * activities.length + activity];
+        member.values[activity] += value;
+        if (activities[activity].waiting) member.wait += value;
+        else member.work += value;
+      }
+    }
+    return {members: [...members.values()], isPartial: needsValues && !run.threads.every((thread) => hasCells(thread, figures.isSliced))};
   }
 
-  /** @param {Member} member */
-  figures(member) {
-    return `work ${this.model.text(workOf(member))}, wait ${this.model.text(waitOf(member))}`;
+  /** @param {import('./figures.js').Figures} figures */
+  show(figures) {
+    const {run} = figures;
+    const {members, isPartial} = this.members(figures);
+    const noun = this.byRank ? 'rank' : 'thread';
+    const longest = members.reduce((most, {work, wait}) => Math.max(most, work + wait), 0);
+    const sorted = [...members].sort((a, b) => b.work - a.work);
+    const many = members.length > MOST_BARS;
+    const listed = many ? [...new Set([...sorted.slice(0, 8), ...sorted.filter(({selected}) => selected).slice(0, 8), ...sorted.slice(-4)])] : members;
+    const switches = [true, false].map((byRank) => button(byRank ? 'By rank' : 'By thread', () => {
+      this.byRank = byRank;
+      this.show(figures);
+    }, {'aria-pressed': `${byRank === this.byRank}`}));
+    const bars = table([[this.byRank ? 'Rank' : 'Thread', 'member'], ['Activities', ''], ['Work', 'figure'], ['Wait', 'figure wide'], ['Show', 'actions']],
+                       listed.map((member) => this.row(figures, member, longest, sorted)));
+    bars.id = 'members';
+    refill(this.element,
+           card(`${figures.metricName} of ${counted(members.length, noun)}`,
+                make('div', {class: 'line wrapping'}, ...this.hasRanks ? switches : [], activityLegend(run, figures.profile.activities)),
+                make('p', {class: 'muted'}, 'Work is the time outside MPI, OpenMP waits and lock waits.'),
+                isPartial && make('p', {class: 'warning'}, `For this selection the page can tell apart only these ${noun}s.`),
+                many && this.columns(figures, members, longest),
+                many && make('h3', {}, 'Those with most work and those with least'), bars),
+           this.spreads(figures));
+  }
+
+  /**
+   * @param {import('./figures.js').Figures} figures
+   * @param {Member} member
+   * @param {number} longest
+   * @param {Member[]} sorted By work.
+   */
+  row(figures, member, longest, sorted) {
+    const {session, byRank} = this;
+    const {label, thread} = member;
+    const selected = sorted.filter((other) => other.selected);
+    // Against the selected one, or else against the other extreme.
+    const other = selected.length === 1 && selected[0] !== member ? selected[0] : sorted[member === sorted[0] ? sorted.length - 1 : 0];
+    const canCompare = other !== member && (thread.rank !== null ? other.thread.rank !== null : thread.process === other.thread.process);
+    const compare = () => session.selectMember(thread, byRank, {
+      view: 'flame', againstRank: `${other.thread.rank ?? ''}`, againstThread: byRank ? '' : `${other.thread.number}`,
+    });
+    return make(
+        'tr', member.selected ? {class: 'picked'} : {},
+        make('td', {title: `${thread.program}[${thread.pid}] on ${thread.host}`}, link(label, () => session.selectMember(thread, byRank))),
+        make('td', {}, activityBar(figures.run, member.values, longest)),
+        figure(figures.text(member.work)), figure(figures.text(member.wait), 0, 'wide'),
+        make('td', {class: 'actions'},
+             link('Call paths', () => session.selectMember(thread, byRank, {view: 'flame'}), {'aria-label': `Call paths of ${label}`}),
+             canCompare && link('Compare', compare, {'aria-label': `Compare ${label} with ${other.label}`, title: `Compare with ${other.label}`})));
   }
 
   /**
    * Where members share a pixel, it shows the one with most work, so that no straggler is lost.
+   * @param {import('./figures.js').Figures} figures
    * @param {Member[]} members
    * @param {number} longest
    */
-  columns(members, longest) {
-    const canvas = make('canvas', {role: 'img', 'aria-label': `All ${members.length}, in order`});
-    const width = this.scroller.clientWidth - 40;
-    const pen = startDrawing(canvas, width, CHART_HEIGHT);
+  columns(figures, members, longest) {
+    const {run} = figures;
+    const canvas = makeCanvas({role: 'img', 'aria-label': `All ${members.length} in order. The table lists the extremes.`});
+    const width = Math.max(this.element.clientWidth - 40, 1);
+    const pen = startDrawing(canvas, width, COLUMNS_HEIGHT + 6);
     const count = Math.min(members.length, width);
     const step = width / count;
-    const shown = Array.from({length: count}, (_, column) => members
-        .slice(Math.floor(column * members.length / count), Math.floor((column + 1) * members.length / count))
-        .reduce((a, b) => (workOf(b) > workOf(a) ? b : a)));
-    const tops = shown.map(() => CHART_HEIGHT);
-    for (const activity of Object.keys(ACTIVITIES)) {
-      pen.fillStyle = themeColor(activity);
+    const firstOf = (/** @type {number} */ column) => Math.floor(column * members.length / count);
+    const groups = Array.from({length: count}, (_, column) => members.slice(firstOf(column), firstOf(column + 1)));
+    const shown = groups.map((group) => group.reduce((a, b) => (b.work > a.work ? b : a)));
+    const tops = shown.map(() => COLUMNS_HEIGHT);
+    for (const activity of activityOrder(run)) {
+      pen.fillStyle = themeColor(run.data.activities[activity].key);
       shown.forEach(({values}, column) => {
-        const height = CHART_HEIGHT * (values[activity] ?? 0) / longest;
-        tops[column] -= height;
-        pen.fillRect(column * step, tops[column], step > 4 ? step - 1 : step, height);
+        const height = COLUMNS_HEIGHT * values[activity] / longest;
+        pen.fillRect(column * step, tops[column] -= height, step > 4 ? step - 1 : step, height);
       });
     }
-    canvas.addEventListener('mousemove', ({offsetX}) => {
-      const member = shown[Math.floor(offsetX / step)];
-      if (member) showStatus(member.label, this.figures(member));
+    pen.fillStyle = themeColor('accent');
+    groups.forEach((group, column) => group.some(({selected}) => selected) && pen.fillRect(column * step, COLUMNS_HEIGHT + 2, Math.max(step, 2), 4));
+    const columnAt = (/** @type {number} */ x) => Math.min(Math.max(Math.floor(x / step), 0), count - 1);
+    canvas.addEventListener('mousemove', (event) => {
+      const {label, work, wait} = shown[columnAt(event.offsetX)];
+      showTip(event, label, `Work ${figures.text(work)}, wait ${figures.text(wait)}`);
     });
-    return canvas;
+    listenToDrags(canvas, (left, right) => {
+      const threads = groups.slice(columnAt(left), columnAt(right) + 1).flat().map(({thread}) => thread);
+      this.session.change({rank: numbersText(threads.flatMap(({rank}) => rank ?? [])),
+                           ...this.byRank ? {} : {thread: numbersText(threads.map(({number}) => number))}});
+    }, ({offsetX}) => this.session.selectMember(shown[columnAt(offsetX)].thread, this.byRank));
+    return make('div', {class: 'plot card'}, canvas);
   }
 
-  spreads() {
-    const {model} = this;
-    const balance = this.byRank ? model.metric.ranks : model.metric.threads;
-    if (!balance) return [];
-    const least = 0.005 * model.metric.total / model.report.threads.length;
-    const rows = balance.functions
-        .filter((spread) => (model.matches ? model.isMatch(spread.function) : spread.max >= least))
-        .slice(0, 50).map(({function: index, waiting, min, mean, max, max_at: member}) => make(
-            'tr', {}, figure(waiting ? '' : model.text(max - mean)),
-            ...[min, mean, max].map((value) => figure(model.text(value))),
-            figure(`${member}`),
-            make('td', {class: 'name'}, model.report.functions[index].name,
-                 waiting ? make('span', {class: 'tag'}, 'wait') : '')));
-    const over = this.byRank ? 'ranks' : 'working threads of the least balanced process';
-    return [make('h2', {}, `Functions over the ${balance.members} ${over}; balance would win the gain`),
-            table([['Gain', 'figure'], ['Min', 'figure'], ['Mean', 'figure'], ['Max', 'figure'],
-                   ['Max at', 'figure'], ['Function', 'name']], make('tbody', {}, ...rows))];
+  /** @param {import('./figures.js').Figures} figures */
+  spreads(figures) {
+    const {session, byRank} = this;
+    const {run, search} = session;
+    const {ranks, threads, units} = run.metrics[figures.metric];
+    const balance = byRank ? ranks : threads;
+    const least = 0.01 * balance.spreads.reduce((most, {max}) => Math.max(most, max), 0);
+    const text = (/** @type {number} */ value) => figures.text(value * units);
+    const rows = balance.spreads.filter((spread) => (search ? search.found[spread.function] : spread.max >= least))
+        .slice(0, MOST_SPREADS).map(({function: index, waiting, min, mean, max, maxAt}) => {
+          const thread = run.threads.find((own) => (byRank ? own.rank === maxAt : own.process === balance.process && own.number === maxAt));
+          return make('tr', {}, figure(!waiting && text(max - mean)), figure(text(min), 0, 'wide'), figure(text(mean), 0, 'wide'), figure(text(max)),
+                      figure(thread && link(`${maxAt}`, () => session.selectMember(thread, byRank),
+                                            {'aria-label': `${byRank ? 'Rank' : 'Thread'} ${maxAt}`})),
+                      make('td', {}, functionLink(session, index), waiting && tag('wait')));
+        });
+    const over = byRank ? counted(balance.members, 'rank') : `the ${balance.members} working threads of the least balanced process`;
+    return rows.length > 0 && card(
+        `Functions over ${over}${figures.isWhole ? '' : ', in the whole run'}`,
+        make('p', {class: 'muted'}, 'The gain is what perfect balance would save: the most less the mean.'),
+        table([['Gain', 'figure'], ['Least', 'figure wide'], ['Mean', 'figure wide'], ['Most', 'figure'], ['Most at', 'figure'], ['Function', '']], rows));
   }
 }

@@ -1,83 +1,119 @@
-import {figure, make, table} from './dom.js';
+import {button, emptyNote, figure, functionLink, make, refill, table, tag} from './dom.js';
+import {remembered} from './run.js';
+import {NO_DETAILS} from './selection.js';
+import {counted, fittedName} from './text.js';
 
-const MOST_FILES = 30;
-const LINES_AROUND = 4;
+/** @typedef {{file: number, line: number, function: number, self: number, total: number}} SourceLine */
 
-/** Hot source lines in their context, the hottest file first; those without text come last. */
+const FIRST_HOT_LINES = 60;
+const LINES_AROUND = 2;
+
+/** Hot source lines in their context, the hottest file first. */
 export class SourceView {
-  /** @param {import('./model.js').Model} model */
-  constructor(model) {
-    this.model = model;
-    this.parts = [make('div', {class: 'scroller', tabindex: '0'})];
-    this.hint = 'Self is a line\u2019s own value; total includes what it calls.';
+  /** @param {import('./session.js').Session} session */
+  constructor(session) {
+    const {tree, data} = session.run;
+    this.session = session;
+    this.hint = '';
+    this.element = make('div', {class: 'scroller cards', tabindex: '0'});
+    this.most = FIRST_HOT_LINES;
+    this.sources = new Map(data.sources?.map((source) => [source.file, source]));
+    /** @type {number[]} For each distinct line, a node that is there. */
+    this.examples = [];
+    /** By node: an index into `examples`, or -1. */
+    this.groups = new Int32Array(tree.size).fill(-1);
+    /** @type {Map<number, number>[]} By file and line. */
+    const known = data.texts.map(() => new Map());
+    for (let node = 1; node < tree.size; node++) {
+      if (tree.lines[node] === 0) continue;
+      const inFile = known[tree.files[node]];
+      if (!inFile.has(tree.lines[node])) inFile.set(tree.lines[node], this.examples.push(node) - 1);
+      this.groups[node] = inFile.get(tree.lines[node]) ?? -1;
+    }
+    /** @type {Map<boolean, Uint8Array>} */
+    this.outermost = new Map();
   }
 
-  refresh() {
-    const {model} = this;
-    /** @type {Map<string, {self: number, lines: Map<number, import('./model.js').Line>}>} */
-    const files = new Map();
-    for (const line of model.report.lines) {
-      const shown = model.matches ? model.isMatch(line.function) :
-                                    line.inclusive[model.metricIndex] >= 0.002 * model.metric.total;
-      if (!shown || line.inclusive[model.metricIndex] === 0) continue;
-      const file = files.get(line.file) ?? {self: 0, lines: new Map()};
-      files.set(line.file, file);
-      file.self += line.self[model.metricIndex];
-      file.lines.set(line.line, line);
+  /** @param {import('./figures.js').Figures} figures */
+  linesOf({run: {tree}, profile, folded}) {
+    const {search, pickedFunction} = this.session;
+    const {self, total} = profile.sums(
+        this.groups, this.examples.length, remembered(this.outermost, folded, () => tree.outermost(this.groups, folded)));
+    // Several functions may share a line, as the instances of a template do.
+    const wanted = new Int32Array(this.examples.length).fill(-1);
+    for (let node = 1; node < tree.size; node++) {
+      const index = tree.functions[node];
+      if (this.groups[node] < 0 || profile.totals[node] === 0 || wanted[this.groups[node]] >= 0) continue;
+      if (pickedFunction === null ? !search || search.found[index] : index === pickedFunction) wanted[this.groups[node]] = index;
     }
-    const readable = new Set(model.report.sources.filter(({text}) => Object.keys(text).length > 0)
-        .map(({file}) => file));
-    const sections = [...files]
-        .sort((a, b) => Number(readable.has(b[0])) - Number(readable.has(a[0])) || b[1].self - a[1].self)
-        .slice(0, MOST_FILES)
-        .map(([path, {self, lines}]) => this.section(path, self, lines));
-    const nothing = model.matches ? 'No sampled line belongs to a function that matches.' :
-        'No source lines are known. Compile with -g, or install the libraries\u2019 debug files.';
-    this.parts[0].replaceChildren(...(sections.length ? sections : [make('h2', {}, nothing)]));
+    /** @type {SourceLine[]} */
+    const lines = [];
+    this.examples.forEach((node, group) => {
+      if (wanted[group] < 0 || total[group] === 0) return;
+      lines.push({file: tree.files[node], line: tree.lines[node], function: wanted[group], self: self[group], total: total[group]});
+    });
+    return {lines: lines.sort((a, b) => b.self + b.total / 8 - a.self - a.total / 8), withLines: self.reduce((a, b) => a + b, 0)};
+  }
+
+  /** @param {import('./figures.js').Figures} figures */
+  show(figures) {
+    const {session} = this;
+    const {run, pickedFunction, search} = session;
+    const {lines, withLines} = this.linesOf(figures);
+    const name = pickedFunction === null ? '' : fittedName(run.names[pickedFunction], 60);
+    const showAll = name && button('Show all functions', () => session.change(NO_DETAILS));
+    const remedy = 'Compile with -g, or install the libraries’ debug files, and measure again. ';
+    if (lines.length === 0) {
+      const subject = name ? ` for ${name} in this selection` : search ? ' for the functions that match' : '';
+      refill(this.element, emptyNote(`No source lines are known${subject}.`, remedy, showAll));
+      return;
+    }
+    /** @type {Map<number, SourceLine[]>} */
+    const files = new Map();
+    for (const line of lines.slice(0, this.most)) remembered(files, line.file, () => []).push(line);
+    const without = figures.profile.total - withLines;
+    refill(this.element,
+           name && make('p', {class: 'line wrapping'}, make('span', {}, 'The lines of ', make('code', {}, name)), showAll),
+           figures.before && make('p', {class: 'muted'}, `These are the lines of ${figures.sideNames[1]} alone.`),
+           !name && without > 0.05 * figures.profile.total &&
+               make('p', {class: 'warning'}, `${figures.percent(without)} is in code without line information. ${remedy}`),
+           ...[...files].map(([file, own]) => this.section(figures, run.data.texts[file], own)),
+           lines.length > this.most && button(`Show more of ${counted(lines.length - this.most, 'colder line')}`, () => {
+             this.most += 200;
+             this.show(figures);
+           }));
   }
 
   /**
+   * @param {import('./figures.js').Figures} figures
    * @param {string} path
-   * @param {number} self
-   * @param {Map<number, import('./model.js').Line>} lines
+   * @param {SourceLine[]} lines
    */
-  section(path, self, lines) {
-    const source = this.model.report.sources.find(({file}) => file === path);
+  section(figures, path, lines) {
+    const source = this.sources.get(path);
     const text = source?.text ?? {};
-    const numbers = new Set(lines.keys());
-    for (const hot of lines.keys()) {
-      for (let near = hot - LINES_AROUND; near <= hot + LINES_AROUND; near++) {
+    const hot = new Map(lines.map((line) => [line.line, line]));
+    const numbers = new Set(hot.keys());
+    const around = this.session.pickedFunction === null ? LINES_AROUND : 2 * LINES_AROUND;
+    for (const line of hot.keys()) {
+      for (let near = line - around; near <= line + around; near++) {
         if (near in text) numbers.add(near);
       }
     }
-    const rows = [...numbers].sort((a, b) => a - b).map((number, index) => {
-      const row = this.row(number, lines.get(number), text[number]);
-      if (index > 0 && !numbers.has(number - 1)) row.className = 'after-gap';
-      return row;
+    const share = (value = 0) => figure(value > 0 && figures.percent(value), value / figures.profile.total);
+    const rows = [...numbers].sort((a, b) => a - b).map((number, place) => {
+      const line = hot.get(number);
+      return make('tr', place > 0 && !numbers.has(number - 1) ? {class: 'after-gap'} : {}, share(line?.self), share(line?.total),
+                  figure(`${number}`, 0, 'muted'), make('td', {class: 'source'}, text[number]),
+                  make('td', {class: 'member'}, line && functionLink(this.session, line.function, null, 21)));
     });
-    let remark = `${this.model.percent(self)} self`;
-    if (Object.keys(text).length === 0) remark += ', text not found (--source-path)';
-    if (source?.changed) remark += ', changed since the run';
+    const lacksText = lines.some(({line}) => !(line in text));
+    const why = source && Object.keys(text).length === 0 ?
+        'This file was not found when the page was made. Add --source-path DIR to say where it is.' :
+        'The page holds the text of the run’s hottest lines only. The command at its foot shows the others.';
     return make(
-        'section', {}, make('h2', {}, path, make('span', {class: 'tag'}, remark)),
-        table([['Self', 'figure'], ['Total', 'figure'], ['Line', 'figure'], ['', ''],
-               ['Function', 'module']], make('tbody', {}, ...rows)));
-  }
-
-  /**
-   * @param {number} number
-   * @param {import('./model.js').Line|undefined} line
-   * @param {string|undefined} text
-   */
-  row(number, line, text) {
-    const {model} = this;
-    const cell = (/** @type {number[]|undefined} */ values) => {
-      const value = values?.[model.metricIndex] ?? 0;
-      return figure(value ? model.percent(value) : '', value / model.metric.total);
-    };
-    const name = line ? model.report.functions[line.function].name : '';
-    return make('tr', {}, cell(line?.self), cell(line?.inclusive),
-                make('td', {class: 'figure muted'}, `${number}`), make('td', {class: 'code'}, text ?? ''),
-                make('td', {class: 'module name', title: name}, name));
+        'section', {class: 'card listing'}, make('h2', {}, path, source?.changed && tag('changed since the run')),
+        lacksText && make('p', {class: 'muted'}, why),
+        table([['Self %', 'figure'], ['Total %', 'figure'], ['Line', 'figure'], ['Source', ''], ['Function', 'member']], rows));
   }
 }

@@ -1,201 +1,273 @@
-import {figure, make, showStatus, table} from './dom.js';
-import {ROOT} from './model.js';
+// The top-down and the bottom-up table. Rows are known by their path of functions, so those that
+// were opened stay open through every change of the selection.
+import {button, emptyNote, figure, link, make, refill, runKey, tag} from './dom.js';
+import {BottomUp, TopDown} from './outline.js';
+import {remembered} from './run.js';
+import {changeCell} from './summary.js';
+import {counted, fittedName} from './text.js';
 
 /**
- * A row that may be opened. Its children are worked out only then.
- * @typedef {object} Branch
- * @property {number} function
- * @property {number} value
- * @property {?number} other The second pair of columns.
- * @property {string[]} tags
- * @property {?(() => Branch[])} children Heaviest first.
+ * @typedef {import('./outline.js').Branch} TableBranch
+ * @typedef {{title: string, kind: string, value: (branch: TableBranch) => number,
+ *            cell: (branch: TableBranch) => HTMLElement}} Column
+ * @typedef {{key: number, depth: number, parent: ?TableRow, branch: ?TableBranch, unlisted: number,
+ *            open: ?boolean}} TableRow Without a branch it stands for `unlisted` siblings. `open` is null for a leaf.
  */
 
-const ROWS_AT_ONCE = 200;
-const DEEPEST_OPENED = 60;
+const FIRST_ROOTS = 60;
+const FIRST_CHILDREN = 20;
+const MOST_ROWS_UNASKED = 100;
+const DEEPEST_INDENT = 28;
 
 /**
- * @param {import('./model.js').Model} model
- * @param {number} parent
- * @returns {Branch[]}
+ * @param {import('./figures.js').Figures} figures
+ * @param {'self'|'total'} part
+ * @returns {Column[]}
  */
-function calleeBranches(model, parent) {
-  return model.children(parent).map((node) => ({
-    function: model.report.tree[node].function,
-    value: model.total(node),
-    other: model.self(node),
-    tags: model.tags(node),
-    children: model.children(node).length > 0 ? () => calleeBranches(model, node) : null,
-  }));
-}
-
-/**
- * @param {import('./model.js').Model} model
- * @param {[number, number][]} strands Exclusive values, each with the node it was traced up to.
- * @returns {Branch[]}
- */
-function callerBranches(model, strands) {
-  /** @type {Map<number, {value: number, inlined: boolean, above: [number, number][]}>} */
-  const groups = new Map();
-  for (const [node, value] of strands) {
-    const entry = model.report.tree[node];
-    const group = groups.get(entry.function) ?? {value: 0, inlined: true, above: []};
-    groups.set(entry.function, group);
-    group.value += value;
-    group.inlined &&= entry.inlined ?? false;
-    if (entry.parent !== null) group.above.push([entry.parent, value]);
-  }
-  return [...groups].map(([index, {value, inlined, above}]) => ({
-    function: index,
-    value,
-    other: null,
-    tags: inlined ? ['inlined'] : [],
-    children: above.length > 0 ? () => callerBranches(model, above) : null,
-  })).sort((a, b) => b.value - a.value);
-}
-
-/** @param {import('./model.js').Model} model */
-function functionBranches(model) {
-  /** @type {[number, number][]} */
-  const strands = [];
-  model.report.tree.forEach((_, node) => {
-    if (model.self(node) > 0) strands.push([node, model.self(node)]);
+function columnsOf(figures, part) {
+  const title = part === 'self' ? 'Self' : 'Total';
+  /** @type {(heading: string, value: Column['value']) => Column} */
+  const amount = (heading, value) => ({
+    title: heading, kind: 'figure wide', value, cell: (branch) => figure(value(branch) > 0 && figures.text(value(branch)), 0, 'wide'),
   });
-  const branches = callerBranches(model, strands);
-  for (const branch of branches) {
-    branch.other = model.report.functions[branch.function].inclusive[model.metricIndex];
+  const after = (/** @type {TableBranch} */ branch) => branch[part];
+  const before = (/** @type {TableBranch} */ branch) => branch[`${part}Before`];
+  if (!figures.before) {
+    const cell = (/** @type {TableBranch} */ branch) => figure(
+        after(branch) > 0 && figures.percent(after(branch)), after(branch) / figures.profile.total);
+    return [{title: `${title} %`, kind: 'figure', value: after, cell}, amount(title, after)];
   }
-  return model.matches ? branches.filter((branch) => model.isMatch(branch.function)) : branches;
+  return [{title: `${title} Δ`, kind: 'figure change', value: (branch) => Math.abs(after(branch) - before(branch)),
+           cell: (branch) => changeCell(figures, before(branch), after(branch), (branch.noise & (part === 'self' ? 1 : 2)) !== 0)},
+          amount(figures.sideNames[0], before), amount(figures.sideNames[1], after)];
 }
 
-/** The top-down table, which a search narrows to the matches' callees, or the bottom-up one. */
 export class TreeTable {
   /**
-   * @param {import('./model.js').Model} model
-   * @param {boolean} topDown
+   * @param {import('./session.js').Session} session
+   * @param {boolean} isTopDown
    */
-  constructor(model, topDown) {
-    this.model = model;
-    this.topDown = topDown;
-    this.shown = '';
-    /** @type {WeakMap<Element, () => void>} */
-    this.toggles = new WeakMap();
+  constructor(session, isTopDown) {
+    this.session = session;
+    this.isTopDown = isTopDown;
+    this.hint = `${isTopDown ? 'Callers stand above their callees.' : 'Open a function to see through which callers its values came.'} ` +
+        'Self is a function’s own value; total includes what it calls.\n' +
+        `Click a row for its details. Double-click to focus on its ${isTopDown ? 'path' : 'function'}.\n` +
+        'Keys: arrows move, open and close; Enter focuses.';
+    /** The column; one past the last sorts by name. */
+    this.sorting = {column: 0, reversed: false};
+    /** @type {Map<string, number>} */
+    this.keys = new Map();
+    /** @type {Map<number, boolean>} By key: what the user opened or closed. */
+    this.opened = new Map();
+    /** @type {Map<number, number>} By key: how many of its children are listed. */
+    this.listed = new Map();
+    /** @type {TableRow[]} */
+    this.rows = [];
+    /** @type {Column[]} */
+    this.columns = [];
+    this.cursor = 0;
+    /** @type {unknown[]} What the rows were made from. */
+    this.inputs = [];
+    this.head = make('tr');
     this.body = make('tbody');
-    const [first, second] = topDown ? ['Total', 'Self'] : ['Self', 'Total'];
-    const grid = table([[`${first} %`, 'figure'], [first, 'figure'], [`${second} %`, 'figure'],
-                        [second, 'figure'], [topDown ? 'Function, then its callees' :
-                        'Function, then its callers', 'name'], ['Module', 'module']], this.body);
-    grid.setAttribute('role', 'treegrid');
-    this.parts = [make('div', {class: 'scroller'}, grid)];
-    this.hint = 'Click a row to open it. Keys: arrows move, open and close.';
+    this.nothing = make('div');
+    this.element = make('div', {class: 'scroller'}, make(
+        'table', {role: 'treegrid', 'aria-label': isTopDown ? 'Top-down' : 'Bottom-up'}, make('thead', {}, this.head), this.body),
+        this.nothing);
+    this.body.addEventListener('click', (event) => this.click(event));
     this.body.addEventListener('keydown', (event) => this.press(event));
   }
 
-  refresh() {
-    const {model} = this;
-    const wanted = `${model.metricIndex} ${model.matches?.map(Number).join('')}`;
-    if (wanted === this.shown) return;
-    this.shown = wanted;
-    this.body.replaceChildren(...this.rowsFor(this.topDown ? this.roots() : functionBranches(model), 1));
-    this.body.firstElementChild?.setAttribute('tabindex', '0');
-    if (!this.topDown) return;
-    // Opening a row puts its children next, so this follows every heavy path.
-    let row = this.body.firstElementChild;
-    for (; row; row = row.nextElementSibling) {
-      const heavy = Number(row.getAttribute('data-share')) >= 0.1;
-      if (heavy && levelOf(row) < DEEPEST_OPENED && row.ariaExpanded) this.toggles.get(row)?.();
-    }
+  /** @param {import('./figures.js').Figures} figures */
+  show(figures) {
+    const {search, pickedFunction} = this.session;
+    // Arriving with a function that was picked elsewhere, the bottom-up table opens it.
+    const current = this.rows.find(({key}) => key === this.cursor);
+    const arrives = !this.isTopDown && pickedFunction !== null && current?.branch?.function !== pickedFunction;
+    if (arrives) this.opened.set(this.cursor = this.keyOf(0, pickedFunction, false), true);
+    if (arrives || this.inputs[0] !== figures || this.inputs[1] !== search) this.rebuild();
+    else this.markRows();
+    if (arrives) this.body.querySelector('[tabindex="0"]')?.scrollIntoView({block: 'nearest'});
   }
 
-  /** @returns {Branch[]} */
-  roots() {
-    const {model} = this;
-    if (!model.matches) return calleeBranches(model, ROOT);
-    const found = [];
-    for (const pending = [ROOT]; pending.length > 0;) {
-      const parent = pending.pop() ?? ROOT;
-      for (const [index, branch] of calleeBranches(model, parent).entries()) {
-        if (model.isMatch(branch.function)) found.push(branch);
-        else pending.push(model.children(parent)[index]);
+  /**
+   * @param {number} parent
+   * @param {number} index Of the function.
+   * @param {boolean} inlined
+   */
+  keyOf(parent, index, inlined) { return remembered(this.keys, `${parent} ${index} ${inlined}`, () => this.keys.size + 1); }
+
+  rebuild() {
+    const {figures, search} = this.session;
+    if (!figures) return;
+    this.inputs = [figures, search];
+    const parts = /** @type {('self'|'total')[]} */ (this.isTopDown ? ['total', 'self'] : ['self', 'total']);
+    // A comparison has room for both sides of one part, and the change of the other.
+    this.columns = [...columnsOf(figures, parts[0]), ...columnsOf(figures, parts[1]).slice(0, figures.before ? 1 : 2)];
+    const hadFocus = this.body.contains(document.activeElement);
+    this.rows = this.listRows(figures);
+    refill(this.head, ...[...this.columns, {title: 'Function', kind: ''}].map((column, index) => this.heading(column, index)),
+           !figures.run.data.diff && make('th', {class: 'module', scope: 'col'}, 'Module'));
+    this.body.replaceChildren(...this.rows.map((row) => this.makeRow(row)));
+    refill(this.nothing, this.rows.length === 0 && emptyNote(
+        'No function here matches the search.',
+        figures.folded && figures.run.tree.hasInternals && 'Tick “Library internals” to look inside MPI calls and OpenMP waits. ',
+        button('Clear the search', () => this.session.change({search: ''}))));
+    this.markRows();
+    if (hadFocus) /** @type {?HTMLElement} */ (this.body.querySelector('[tabindex="0"]'))?.focus({preventScroll: true});
+  }
+
+  /**
+   * @param {{title: string, kind: string}} column
+   * @param {number} index
+   */
+  heading({title, kind}, index) {
+    const {column, reversed} = this.sorting;
+    const cell = make('th', {class: kind, scope: 'col'}, link(title, () => {
+      this.sorting = {column: index, reversed: index === column && !reversed};
+      this.rebuild();
+    }));
+    if (index === column) cell.setAttribute('aria-sort', reversed === (index < this.columns.length) ? 'ascending' : 'descending');
+    return cell;
+  }
+
+  /** @param {TableBranch[]} branches */
+  sorted(branches) {
+    const {lowerNames} = this.session.run;
+    const column = this.columns[this.sorting.column];
+    if (column) branches.sort((a, b) => column.value(b) - column.value(a) || b.weight - a.weight);
+    else branches.sort((a, b) => (lowerNames[a.function] < lowerNames[b.function] ? -1 : 1));
+    return this.sorting.reversed ? branches.reverse() : branches;
+  }
+
+  /** @param {import('./figures.js').Figures} figures */
+  listRows(figures) {
+    const {search, run} = this.session;
+    const outline = this.isTopDown ? new TopDown(figures) : new BottomUp(figures);
+    const leads = search && outline instanceof TopDown ? outline.leadingTo(search.found) : null;
+    const isOnTheWay = (/** @type {TableBranch} */ branch) => branch.nodes.some((node) => leads?.[node]);
+    const hot = 0.1 * (figures.profile.total + (figures.before?.total ?? 0));
+    /** @type {TableRow[]} */
+    const rows = [];
+    /** @type {TableRow[]} The next one is last. */
+    const waiting = [];
+    /** @type {(parent: ?TableRow, branches: TableBranch[]) => void} */
+    const queue = (parent, branches) => {
+      const [above, depth] = [parent?.key ?? 0, (parent?.depth ?? -1) + 1];
+      const most = this.listed.get(above) ?? (parent ? FIRST_CHILDREN : FIRST_ROOTS);
+      const shown = this.sorted(branches).filter(
+          (branch, place) => place < most || (!parent && branch.function === this.session.pickedFunction));
+      if (shown.length < branches.length) {
+        waiting.push({key: this.keyOf(above, -1, false), depth, parent, branch: null, unlisted: branches.length - shown.length, open: null});
       }
+      for (const branch of shown.reverse()) {
+        waiting.push({key: this.keyOf(above, branch.function, branch.inlined), depth, parent, branch, unlisted: 0, open: null});
+      }
+    };
+    queue(null, outline.roots().filter((branch) => !search || (leads ? isOnTheWay(branch) : search.found[branch.function])));
+    for (let row; (row = waiting.pop());) {
+      rows.push(row);
+      const {branch} = row;
+      if (!branch) continue;
+      const isAsked = this.opened.get(row.key);
+      if (!this.isTopDown && row.depth === 0 && !isAsked) {
+        // Finding a function's callers takes a pass over the whole tree.
+        row.open = false;
+        continue;
+      }
+      const isFound = search && (search.found[branch.function] || search.below[branch.nodes[0]]);
+      const children = outline.children(branch).filter((child) => !leads || isFound || isOnTheWay(child));
+      if (children.length === 0) continue;
+      const opensUnasked = leads ? children.some(isOnTheWay) : this.isTopDown ? branch.weight >= hot :
+          children.length === 1 && row.depth < 4 && run.names[branch.function] !== run.names[children[0].function];
+      row.open = isAsked ?? (opensUnasked && rows.length + waiting.length < MOST_ROWS_UNASKED);
+      if (row.open) queue(row, children);
     }
-    return found.sort((a, b) => b.value - a.value);
+    return rows;
   }
 
-  /**
-   * @param {Branch[]} branches
-   * @param {number} level
-   * @returns {HTMLElement[]}
-   */
-  rowsFor(branches, level) {
-    const rows = branches.slice(0, ROWS_AT_ONCE).map((branch) => this.rowFor(branch, level));
-    const rest = branches.slice(ROWS_AT_ONCE);
-    if (rest.length === 0) return rows;
-    const more = make('tr', {tabindex: '-1', 'aria-level': `${level}`},
-                      make('td', {colspan: '4'}), make('td', {class: 'muted'}, `${rest.length} more\u2026`));
-    this.attach(more, () => {
-      const added = this.rowsFor(rest, level);
-      more.replaceWith(...added);
-      added[0].focus();
+  /** @param {TableRow} row */
+  makeRow({branch, depth, open, unlisted}) {
+    const {run, search} = this.session;
+    const name = make('td', {class: 'indented', style: `--depth:${Math.min(depth, DEEPEST_INDENT)}`},
+                      make('span', {class: 'twisty', 'aria-hidden': 'true'}),
+                      depth > DEEPEST_INDENT && make('span', {class: 'muted'}, `${depth + 1} `));
+    if (branch) {
+      name.append(make('span', {class: search?.found[branch.function] ? 'code matched' : 'code'}, fittedName(run.names[branch.function], 72)));
+      if (branch.inlined) name.append(tag('inlined'));
+      if (branch.wait > 0) name.append(tag(`blocked in ${run.data.texts[branch.wait]}`));
+    } else {
+      name.append(make('span', {class: 'muted'}, `Show more of ${counted(unlisted, 'other')}`));
+    }
+    const element = make(
+        'tr', {'aria-level': `${depth + 1}`}, ...this.columns.map(({cell, kind}) => (branch ? cell(branch) : make('td', {class: kind}))),
+        name, !run.data.diff && make('td', {class: 'module'}, branch && run.data.functions[branch.function][1]));
+    if (open !== null) element.setAttribute('aria-expanded', `${open}`);
+    return element;
+  }
+
+  markRows() {
+    const {pickedFunction, pickedFrame} = this.session;
+    const cursor = Math.max(this.rows.findIndex(({key}) => key === this.cursor), 0);
+    this.rows.forEach(({branch}, place) => {
+      const isPicked = branch?.function === pickedFunction &&
+          (this.isTopDown ? pickedFrame === null || branch.nodes.includes(pickedFrame) : place === cursor);
+      this.body.rows[place].setAttribute('aria-selected', `${isPicked}`);
+      this.body.rows[place].tabIndex = place === cursor ? 0 : -1;
     });
-    return [...rows, more];
   }
 
-  /**
-   * @param {Branch} branch
-   * @param {number} level
-   */
-  rowFor({function: index, value, other, tags, children}, level) {
-    const {model} = this;
-    const {name, module} = model.report.functions[index];
-    const share = value / model.metric.total;
-    const indent = `padding-left:${8 + Math.min(12 * (level - 1), 420)}px`;
-    const row = make(
-        'tr', {tabindex: '-1', 'aria-level': `${level}`, 'data-share': `${share}`},
-        figure(model.percent(value), share), figure(model.text(value)),
-        figure(other ? model.percent(other) : '', (other ?? 0) / model.metric.total),
-        figure(other ? model.text(other) : ''),
-        make('td', {class: 'name', title: name, style: indent}, make('span', {class: 'twisty'}),
-             make('span', {class: model.isMatch(index) ? 'matched' : ''}, name),
-             ...tags.map((tag) => make('span', {class: 'tag'}, tag))),
-        make('td', {class: 'module name'}, module));
-    if (children) row.ariaExpanded = 'false';
-    row.addEventListener('focus', () => showStatus(name, [module, ...tags].join(' \u00b7 ')));
-    this.attach(row, () => {
-      if (!children) return;
-      const opens = row.ariaExpanded === 'false';
-      row.ariaExpanded = `${opens}`;
-      if (opens) return row.after(...this.rowsFor(children(), level + 1));
-      while (levelOf(row.nextElementSibling) > level) row.nextElementSibling?.remove();
-    });
-    return row;
+  /** @param {?TableRow} [row] */
+  moveTo(row) {
+    if (!row) return;
+    this.cursor = row.key;
+    this.body.rows[this.rows.indexOf(row)].focus();
+    if (row.branch) this.session.pick(row.branch.function, this.isTopDown ? row.branch.nodes[0] : null);
+    this.markRows();
   }
 
-  /**
-   * @param {HTMLElement} row
-   * @param {() => void} toggle
-   */
-  attach(row, toggle) {
-    this.toggles.set(row, toggle);
-    row.addEventListener('click', toggle);
+  /** @param {TableRow} row */
+  toggle(row) {
+    this.opened.set(row.key, !row.open);
+    this.rebuild();
+  }
+
+  /** @param {TableRow} row */
+  activate({branch, parent}) {
+    if (branch) return this.isTopDown ? this.session.focusOnPath(branch.nodes[0]) : this.session.focusOnFunction(branch.function);
+    this.listed.set(parent?.key ?? 0, 100 + (this.listed.get(parent?.key ?? 0) ?? (parent ? FIRST_CHILDREN : FIRST_ROOTS)));
+    return this.rebuild();
+  }
+
+  /** @param {Event} event */
+  rowOf({target}) { return this.rows[/** @type {Element} */ (target).closest('tr')?.sectionRowIndex ?? -1]; }
+
+  /** @param {MouseEvent} event */
+  click(event) {
+    const row = this.rowOf(event);
+    if (!row) return;
+    if (row.open !== null && /** @type {Element} */ (event.target).matches('.twisty')) this.toggle(row);
+    else if (!row.branch || event.detail === 2) this.activate(row);
+    else this.moveTo(row);
   }
 
   /** @param {KeyboardEvent} event */
   press(event) {
-    const row = /** @type {HTMLElement} */ (event.target);
-    const closes = event.key === 'ArrowLeft' && row.ariaExpanded === 'true';
-    const opens = event.key === 'ArrowRight' && row.ariaExpanded === 'false';
-    /** @type {?Element} */
-    let next = row;
-    if (closes || opens || event.key === 'Enter' || event.key === ' ') this.toggles.get(row)?.();
-    else if (event.key === 'ArrowDown' || event.key === 'ArrowRight') next = row.nextElementSibling;
-    else if (event.key === 'ArrowUp') next = row.previousElementSibling;
-    else if (event.key !== 'ArrowLeft') return;
-    else while (next && levelOf(next) >= levelOf(row)) next = next.previousElementSibling;
-    event.preventDefault();
-    if (next instanceof HTMLElement && next.isConnected) next.focus();
+    const row = this.rowOf(event);
+    const by = (/** @type {number} */ places) => this.moveTo(
+        this.rows[Math.min(Math.max(this.rows.indexOf(row) + places, 0), this.rows.length - 1)]);
+    runKey(event, {
+      ArrowUp: () => by(-1),
+      ArrowDown: () => by(1),
+      PageUp: () => by(-15),
+      PageDown: () => by(15),
+      Home: () => by(-Infinity),
+      End: () => by(Infinity),
+      ArrowRight: () => (row.open === false ? this.toggle(row) : by(1)),
+      ArrowLeft: () => (row.open ? this.toggle(row) : this.moveTo(row.parent)),
+      ' ': () => by(0),
+      Enter: () => this.activate(row),
+    });
   }
 }
-
-/** @param {?Element} row */
-function levelOf(row) { return Number(row?.getAttribute('aria-level')); }

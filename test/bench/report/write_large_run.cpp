@@ -1,5 +1,5 @@
-// bench_write_large_run DIRECTORY PROFILES: an MPI job's measurements. Each profile has 1,000 of
-// the 200,000 contexts of one program, and two values in each.
+// bench_write_large_run DIRECTORY PROFILES [THREADS_A_RANK]: an MPI job's measurements. Each
+// profile has 1,000 of the 200,000 contexts of one program, and two values in each.
 
 #include <iostream>
 #include <random>
@@ -56,15 +56,17 @@ void add_paths(const std::vector<output::ProfileNode>& program, std::mt19937& ra
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const int profiles = argc == 3 ? parse_integer<int>(argv[2]).value_or(0) : 0;
-  if (profiles <= 0) throw std::runtime_error("usage: bench_write_large_run DIRECTORY PROFILES");
+  const int profiles = argc == 3 || argc == 4 ? parse_integer<int>(argv[2]).value_or(0) : 0;
+  const int threads = argc == 4 ? parse_integer<int>(argv[3]).value_or(0) : kThreadsPerRank;
+  if (profiles <= 0 || threads <= 0) {
+    throw std::runtime_error("usage: bench_write_large_run DIRECTORY PROFILES [THREADS_A_RANK]");
+  }
   std::mt19937 random(1);
   test::SyntheticRun run(argv[1]);
   const std::vector<output::ProfileNode> program = make_program(run, random);
   for (int index = 0; index < profiles; ++index) {
-    output::Profile profile =
-        run.empty_profile({.rank = index / kThreadsPerRank,
-                           .thread = static_cast<std::uint32_t>(index % kThreadsPerRank)});
+    output::Profile profile = run.empty_profile(
+        {.rank = index / threads, .thread = static_cast<std::uint32_t>(index % threads)});
     add_paths(program, random, profile);
     run.write(profile);
   }

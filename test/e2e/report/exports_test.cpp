@@ -10,15 +10,6 @@ namespace {
 
 using nlohmann::json;
 
-const std::string kWebChecks = HPCSAMPLE_SOURCE_DIR "/test/web/";
-
-bool have_web_checks() {
-  if (!have_program("node") || !have_program("npm")) return false;
-  const Result result = run({kWebChecks + "install"});
-  EXPECT_EQ(result.exit_code, 0) << result.err;
-  return true;
-}
-
 /// The microseconds for which each name is open. Fails unless begins and ends nest.
 std::map<std::string, double> durations_in(const std::string& trace) {
   std::map<int, std::vector<json>> open;
@@ -119,19 +110,6 @@ TEST(Consumers, SpeedscopeSchemaAcceptsTheFile) {
         run({"node", kWebChecks + "check_speedscope.js", temp / "run.speedscope.json"});
     EXPECT_EQ(result.out, total) << result.err;
   }
-}
-
-TEST(Page, WorksInChromium) {
-  if (!have_program("chromium") || !have_web_checks()) GTEST_SKIP();
-  const TempDir temp;
-  for (const std::string& directory : {write_job(temp), write_hostile_run(temp)}) {
-    report({directory, "-o", directory + ".html"});
-  }
-  report({write_deep_run(temp), "-o", temp / "deep.html"});
-  const Result result =
-      run({"node", kWebChecks + "page.test.js"}, {.environment = {"PAGES=" + temp.path()}});
-  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
-  EXPECT_THAT(result.out, ContainsRegex("pass [1-9]"));
 }
 
 }  // namespace

@@ -5,6 +5,13 @@
 
 namespace hpcsample::test {
 
+bool have_web_checks() {
+  if (!have_program("node") || !have_program("npm")) return false;
+  const Result result = run({kWebChecks + "install"});
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  return true;
+}
+
 std::string write_job(const TempDir& temp) {
   std::ofstream(temp / "app.c")
       << "void solve() {\n  for (i = 0; i < n; ++i)\nsum += a[i] < b[i];\n}\n";

@@ -17,6 +17,11 @@ using testing::Not;
 
 inline constexpr const char* kMarkupName = "</script><img src=x onerror=alert(1)>";
 
+inline const std::string kWebChecks = HPCSAMPLE_SOURCE_DIR "/test/web/";
+
+/// Installs the npm packages of kWebChecks, if there is npm.
+bool have_web_checks();
+
 /// Two traced ranks, each with 4 s of CPU time and 1 s in read(): rank 0 computes throughout, rank
 /// 1 waits 3 s in MPI. Also a launcher, and an idle thread of the MPI library. Returns the
 /// directory.

@@ -24,7 +24,7 @@ TEST(Selection, PathKeepsWhatStartsWithIt) {
 TEST(Selection, FoldedInternalsCountAsTheirCall) {
   const TempDir temp;
   EXPECT_EQ(Folded::of(write_job(temp), {"--fold-internals", "--rank", "1"}).text(),
-            "main;solve 200000\nmain;solve;kernel 800000\nmain;PMPI_Wait 3000000\n");
+            "main;PMPI_Wait 3000000\nmain;solve 200000\nmain;solve;kernel 800000\n");
 }
 
 }  // namespace
