@@ -5,8 +5,8 @@ cmake_minimum_required(VERSION 3.16)
 # Lowest first. A folder may include itself and what is on an earlier level. Folders that share a
 # level are joined by "|", and may not include each other. "." stands for the files beside them.
 set(levels_of_project fnbounds "unwind|output" tracer test)
-set(levels_of_fnbounds base arch . names helper)
-set(levels_of_output format names "record|analysis" "export|terminal" web)
+set(levels_of_fnbounds base arch . "names|loops" helper)
+set(levels_of_output format names loops "record|analysis" findings "export|terminal" web)
 set(levels_of_tracer
     options arguments proc events arch ptrace perf policy resources capture python samples repair screening counters engine
     supervisor mpi stacks doctor cli_report cli)

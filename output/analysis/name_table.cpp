@@ -24,9 +24,21 @@ FunctionId NameTable::add_function(const NamedFunction& function) {
   return FunctionId{number};
 }
 
-SiteId NameTable::add_site(FunctionId function, bool inlined, SourceLine source) {
+SiteId NameTable::add_site(FunctionId function, bool inlined, SourceLine source, LoopId loop) {
   const SiteId whole = find_or_add({function, {}, inlined, static_cast<SiteId>(sites_.size())});
-  return source.line == 0 ? whole : find_or_add({function, source, inlined, whole});
+  const SiteId line = source.line == 0 ? whole : find_or_add({function, source, inlined, whole});
+  if (loop == LoopId::kNone) return line;
+  const auto [number, added] =
+      looped_site_ids_.find_or_add(pair_key(raw(line), raw(loop)), sites_.size());
+  if (added) sites_.push_back({function, sites_[raw(line)].source, inlined, whole, loop});
+  return SiteId{number};
+}
+
+LoopId NameTable::add_loop(const NamedLoop& loop) {
+  const auto [entry, added] = loop_ids_.try_emplace({loop.parent, loop.function, loop.header},
+                                                    static_cast<LoopId>(loops_.size()));
+  if (added) loops_.push_back(loop);
+  return entry->second;
 }
 
 SiteId NameTable::add_placeholder(std::string_view name) {

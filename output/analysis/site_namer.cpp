@@ -66,6 +66,7 @@ SiteNamer::Module& SiteNamer::module_at(std::size_t index) {
   Module& module = modules_[&found];
   if (module.names == nullptr) {
     module.names = &found;
+    loops_.add_module(found, *directory_, load_map_[index]);
     module.label = names_.add_text(found.label());
     module.holds_libc = std::none_of(
         load_map_.begin(), load_map_.end(),
@@ -92,6 +93,9 @@ SiteRange SiteNamer::resolve(const Module& module, LinkAddr address) {
     functions_.push_back(function);
     ++range.count;
   }
+  const SourceSite last = names_[sites_.back()];
+  sites_.back() = names_.add_site(last.function, last.inlined, last.source,
+                                  loops_.loop_at(*module.names, address, functions(range)));
   return range;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "output/analysis/key_index.hpp"
+#include "output/analysis/loop_namer.hpp"
 #include "output/analysis/name_table.hpp"
 #include "output/format/profile.hpp"
 #include "output/names/resolver.hpp"
@@ -50,6 +51,7 @@ class SiteNamer {
 
   output::NameResolver& resolver_;
   NameTable& names_;
+  LoopNamer loops_{names_, resolver_.notify()};
   std::vector<SiteId> sites_;
   std::vector<FunctionId> functions_;  ///< Those of `sites_`, kept close for the hot loops.
   std::vector<SiteRange> ranges_;

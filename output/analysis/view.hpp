@@ -17,7 +17,8 @@ enum class View : std::uint8_t {
   kLines,
   kResources,
   kImbalance,
-  kThreads
+  kThreads,
+  kLoops,
 };
 
 /// What to show of a Dataset. Each view and format has its own defaults for what is unset.

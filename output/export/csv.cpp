@@ -4,6 +4,7 @@
 
 #include "fnbounds/base/error.hpp"
 #include "output/analysis/imbalance.hpp"
+#include "output/analysis/loop_totals.hpp"
 #include "output/analysis/outline.hpp"
 #include "output/analysis/resource_totals.hpp"
 #include "output/analysis/totals.hpp"
@@ -52,6 +53,24 @@ class CsvTable {
       if (cost.inclusive == 0 || cost.inclusive < least_) continue;
       row({text_cell(names_[line.source.file]), std::to_string(line.source.line),
            name(line.function), module(line.function), number(cost.self), number(cost.inclusive)});
+    }
+  }
+
+  void loops() {
+    row({"depth", "file", "line", "function", "module", "address", "self", "inclusive",
+         "vector_share", "vector_bits", "divisions", "gathers", "calls", "strided_accesses",
+         "stride_bytes", "instructions", "copies", "approximate"});
+    for (const LoopTotal& total : loop_totals(data_.lines, names_, metric_).rows) {
+      const Cost& cost = total.costs[metric_];
+      if (cost.inclusive == 0 || cost.inclusive < least_) continue;
+      const NamedLoop& loop = total.main_copy;
+      const fnbounds::LoopBody& body = loop.body;
+      out_ << fmt::format(
+          "{},{},{},{},{},{:#x},{},{},{:.3f},{},{},{},{},{},{},{},{},{:d}\n", total.depth,
+          text_cell(names_[loop.source.file]), loop.source.line, name(loop.function),
+          module(loop.function), raw(loop.header), number(cost.self), number(cost.inclusive),
+          total.vector_share, body.vector_bits, body.divisions, body.gathers, body.calls,
+          body.strided_accesses, body.stride, body.instructions, total.copies, loop.approximate);
     }
   }
 
@@ -159,6 +178,8 @@ void write_csv(const Dataset& data, const ViewRequest& request, std::ostream& ou
       return table.lines();
     case View::kResources:
       return table.resources();
+    case View::kLoops:
+      return table.loops();
     case View::kImbalance:
       return table.imbalance();
     case View::kThreads:

@@ -4,6 +4,7 @@
 
 #include "fnbounds/base/text.hpp"
 #include "output/analysis/imbalance.hpp"
+#include "output/analysis/loop_totals.hpp"
 #include "output/analysis/overview.hpp"
 #include "output/export/history_export.hpp"
 
@@ -102,6 +103,7 @@ void JsonDocument::write_fields(JsonWriter& json) const {
   write_threads(json.key("set_aside"), data_.set_aside, false);
   write_history_fields(json, data_, metric_);
   write_functions(json);
+  write_loops(json);
   write_tree(json);
 }
 
@@ -148,6 +150,25 @@ void JsonDocument::write_functions(JsonWriter& json) const {
     json.field("file", names[line.source.file]).field("line", line.source.line);
     json.field("function", numbers_[raw(line.function)]);
     write_costs(json, line.costs);
+  });
+}
+
+void JsonDocument::write_loops(JsonWriter& json) const {
+  const NameTable& names = data_.names;
+  std::vector<LoopTotal> rows = loop_totals(data_.lines, names, metric_).rows;
+  if (rows.size() > most_rows_) rows.resize(most_rows_);
+  json.key("loops").objects(rows, [&](const LoopTotal& total) {
+    const NamedLoop& loop = total.main_copy;
+    const fnbounds::LoopBody& body = loop.body;
+    json.field("parent", total.parent).field("function", numbers_[raw(loop.function)]);
+    json.field("file", names[loop.source.file]).field("line", loop.source.line);
+    json.field("address", raw(loop.header)).field("copies", total.copies);
+    write_costs(json, total.costs);
+    json.field("vector_share", total.vector_share).field("vector_bits", body.vector_bits);
+    json.field("divisions", body.divisions).field("gathers", body.gathers);
+    json.field("calls", body.calls).field("instructions", body.instructions);
+    json.field("strided_accesses", body.strided_accesses).field("stride_bytes", body.stride);
+    json.field("approximate", loop.approximate);
   });
 }
 

@@ -26,6 +26,7 @@ class JsonDocument {
  private:
   void write_threads(JsonWriter& json, const std::vector<ThreadSummary>& threads, bool split) const;
   void write_functions(JsonWriter& json) const;
+  void write_loops(JsonWriter& json) const;
   void write_tree(JsonWriter& json) const;
   void write_balance(JsonWriter& json, const Balance& balance, std::size_t metric) const;
 

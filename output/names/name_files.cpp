@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <ctime>
+#include <thread>
 #include <utility>
 
 #include "fnbounds/base/text.hpp"
@@ -103,6 +105,24 @@ void NameFiles::save_dwarf(const fnbounds::ModuleDescription& module, const Modu
   });
   if (!saved && !has_time())
     tell_lines_unsaved(module.path, "the run ended before they were copied");
+}
+
+void NameFiles::add_to(const std::string& name,
+                       const std::function<std::string(std::string_view so_far)>& more) {
+  // The rank that holds the claim is most likely adding the same.
+  constexpr int kAttempts = 8;
+  constexpr std::chrono::milliseconds kPause{25};
+  const std::string path = "/proc/self/fd/" + std::to_string(directory_.get()) + "/" + name;
+  const auto content = [&] { return read_file(path).value_or(""); };
+  bool claimed = false;
+  for (int attempt = 0; !claimed && attempt < kAttempts && !more(content()).empty(); ++attempt) {
+    write_claimed(name, true, [&](int fd) {
+      claimed = true;
+      const std::string so_far = content();
+      return write_all(fd, so_far + more(so_far));
+    });
+    if (!claimed) std::this_thread::sleep_for(kPause);
+  }
 }
 
 void NameFiles::tell_lines_unsaved(const std::string& path, const std::string& cause) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
@@ -28,6 +29,10 @@ class NameFiles {
   bool save_functions(const fnbounds::ModuleDescription& module, const ModuleEntry& entry);
   void save_dwarf(const fnbounds::ModuleDescription& module, const ModuleEntry& entry,
                   const std::function<bool()>& has_time);
+  /// Extends a file that all ranks share by what `more` gives for its content so far. `more` may be
+  /// asked again, if another rank was faster.
+  void add_to(const std::string& name,
+              const std::function<std::string(std::string_view so_far)>& more);
 
  private:
   bool write_claimed(const std::string& name, bool renew, const std::function<bool(int)>& write);

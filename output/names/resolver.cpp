@@ -29,6 +29,8 @@ NameResolver::NameResolver(NameOptions options, Notify notify) : state_(std::mak
 
 NameResolver::~NameResolver() = default;
 
+const Notify& NameResolver::notify() const { return state_->notify; }
+
 ModuleNames& NameResolver::module(const std::string& directory, const ModuleEntry& entry) {
   const std::lock_guard lock(state_->mutex);
   if (is_named_code(entry)) {

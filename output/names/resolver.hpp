@@ -59,6 +59,8 @@ class NameResolver {
   /// A module of a live process. If its names are saved in `directory`, its file is left alone.
   ModuleNames& module(const fnbounds::ModuleDescription& description,
                       const std::string& directory = {});
+  /// For what else is read beside the names.
+  [[nodiscard]] const Notify& notify() const;
 
  private:
   struct State;

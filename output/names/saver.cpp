@@ -47,10 +47,18 @@ class NameSaver::Queue {
     changed_.notify_all();
   }
 
+  void add(Chore chore) {
+    const std::lock_guard lock(mutex_);
+    if (finishing_) return;
+    chores_.push_back(std::move(chore));
+    changed_.notify_all();
+  }
+
   void serve() {
     for (bool last_round = false; !last_round; work_off()) {
       std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return finishing_ || !function_jobs_.empty(); });
+      changed_.wait(lock,
+                    [&] { return finishing_ || !function_jobs_.empty() || !chores_.empty(); });
       last_round = finishing_;
     }
     const std::lock_guard lock(mutex_);
@@ -59,7 +67,7 @@ class NameSaver::Queue {
   }
 
   void work_off() {
-    while (do_next_job()) {
+    while (do_next_job() || do_next_chore()) {
     }
   }
 
@@ -123,6 +131,20 @@ class NameSaver::Queue {
     return true;
   }
 
+  bool do_next_chore() {
+    std::unique_lock lock(mutex_);
+    if (chores_.empty() || !has_time()) return false;
+    const Chore chore = std::move(chores_.front());
+    chores_.pop_front();
+    lock.unlock();
+    try {
+      chore(files_, [this] { return has_time(); });
+    } catch (const std::exception&) {
+      return true;
+    }
+    return true;
+  }
+
   std::mutex notify_mutex_;
   Notify notify_;
   NameFiles files_;
@@ -133,6 +155,7 @@ class NameSaver::Queue {
   std::set<std::string> asked_;
   std::list<Job> function_jobs_;
   std::list<Job> dwarf_jobs_;
+  std::list<Chore> chores_;
   bool finishing_ = false;
   bool served_ = false;
 };
@@ -153,6 +176,8 @@ void NameSaver::save(const fnbounds::ModuleDescription& module, const ModuleEntr
     return;  // Without a thread, catch_up() does the work. Without memory, reports use the binary.
   }
 }
+
+void NameSaver::do_last(Chore chore) { queue_->add(std::move(chore)); }
 
 void NameSaver::catch_up() {
   std::unique_lock lock(starting_);

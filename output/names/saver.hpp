@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -25,6 +26,9 @@ class NameSaver {
 
   /// Touches no file and does not wait. Asking again costs nothing, but renews a JIT's names.
   void save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) noexcept;
+  using Chore = std::function<void(NameFiles& files, const std::function<bool()>& has_time)>;
+  /// Has the thread do it once no names are waiting to be saved. What it throws is dropped.
+  void do_last(Chore chore);
   /// If the thread could not start, does here what it would have done by now.
   void catch_up();
   /// Gives up on what is not saved by `deadline`, even if a file system hangs. Function names go

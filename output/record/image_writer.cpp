@@ -197,6 +197,8 @@ void ImageWriter::write_tree(std::uint32_t number, const ThreadTally& tally, con
                              bool keep) {
   ThreadFile& file = threads_.at(number);
   Profile profile = header_for(number, tally);
+  context_.sampled_functions.save_loops(tree, tally.statistics.samples(), profile.pid,
+                                        context_.modules, context_.names);
   file.builder.add_tree(tree, profile);
   context_.named_code.write(file.builder.modules(), context_.directory);
   add_tree_slices(tree, profile);

@@ -14,6 +14,7 @@
 #include "output/record/named_code_writer.hpp"
 #include "output/record/process_image.hpp"
 #include "output/record/profile_builder.hpp"
+#include "output/record/sampled_functions.hpp"
 
 namespace hpcsample::output {
 
@@ -26,6 +27,7 @@ struct WriterContext {
   HotFunctions& hot_functions;
   Profile header;  ///< The facts that every profile shares.
   NamedCodeWriter named_code;
+  SampledFunctions sampled_functions{};
 };
 
 /// How much of an image to write.

@@ -39,6 +39,7 @@ void print_top_down(const Page& page);
 void print_bottom_up(const Page& page);
 void print_flat(const Page& page);
 void print_lines(const Page& page);
+void print_loops(const Page& page);
 void print_imbalance(const Page& page);
 void print_threads(const Page& page);
 

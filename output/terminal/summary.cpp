@@ -168,7 +168,8 @@ void print_summary(const Page& page) {
   if (!findings.empty()) page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
   page.screen.heading(
-      "More: --view top-down|bottom-up|flat|lines|imbalance|threads|resources, -o report.html");
+      "More: --view top-down|bottom-up|flat|lines|loops|imbalance|threads|resources, -o "
+      "report.html");
 }
 
 }  // namespace hpcsample::report

@@ -1,3 +1,4 @@
 hpcsample_library(cli_report USES arguments events
-                  PRIVATE hpcsample_analysis hpcsample_export hpcsample_terminal hpcsample_web dep::fmt)
+                  PRIVATE hpcsample_analysis hpcsample_export hpcsample_loops
+                          hpcsample_terminal hpcsample_web dep::fmt)
 set_target_properties(hpcsample_cli_report PROPERTIES UNITY_BUILD ON)

@@ -15,13 +15,15 @@
 #include "tracer/cli_report/destination.hpp"
 #include "tracer/cli_report/live_view.hpp"
 #include "tracer/cli_report/shared_options.hpp"
+#include "tracer/cli_report/structure_export.hpp"
 
 namespace hpcsample::tracer {
 namespace {
 
 /// Indexed by report::View.
-constexpr std::array<std::string_view, 8> kViewNames = {
-    "summary", "top-down", "bottom-up", "flat", "lines", "resources", "imbalance", "threads"};
+constexpr std::array<std::string_view, 9> kViewNames = {"summary",   "top-down", "bottom-up",
+                                                        "flat",      "lines",    "resources",
+                                                        "imbalance", "threads",  "loops"};
 
 struct ExportFormat {
   std::string_view name;
@@ -43,6 +45,7 @@ constexpr std::array<ExportFormat, 7> kExportFormats = {{
 cli::Command report_manual(SharedOptions& options, report::ViewRequest& request) {
   std::vector<std::string_view> formats = {"text"};
   for (const ExportFormat& format : kExportFormats) formats.push_back(format.name);
+  formats.emplace_back("hpcstruct");
   cli::Command command{
       .name = "hpcsample report",
       .summary = "say where a measured run's time went",
@@ -70,6 +73,9 @@ cli::Command report_manual(SharedOptions& options, report::ViewRequest& request)
           {"hpcsample report DIR --view top-down --metric REALTIME --rank 3",
            "where rank 3 computes and waits"},
           {"hpcsample report DIR --view lines --focus solve", "the hot source lines under solve"},
+          {"hpcsample report DIR --view loops", "the hot loops, and whether they use vectors"},
+          {"hpcsample report DIR --format hpcstruct",
+           "loops and lines for hpcprof, in DIR/structs"},
           {"hpcsample report DIR -o report.html", "one web page that works offline"},
           {"hpcsample report DIR --from 30s", "the run without its start-up"},
           {"hpcsample report DIR --view resources", "memory, I/O and waits for a CPU, over time"},
@@ -109,6 +115,10 @@ int run_report_command(const std::vector<std::string>& arguments) {
   }
   if (options.live) {
     show_live(*directories, options, request.view);
+    return 0;
+  }
+  if (chosen_format(options) == "hpcstruct") {
+    export_structure(*directories, options.output);
     return 0;
   }
   const ExportFormat* format = find_export_format(options);

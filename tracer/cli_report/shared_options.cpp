@@ -149,7 +149,7 @@ void add_shared_options(SharedOptions& options, std::vector<cli::Option>& table)
 }
 
 std::string chosen_format(const SharedOptions& options) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kByExtension = {{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kByExtension = {{
       {".html", "html"},
       {".folded", "folded"},
       {".speedscope.json", "speedscope"},
@@ -158,6 +158,7 @@ std::string chosen_format(const SharedOptions& options) {
       {".csv", "csv"},
       {".pb.gz", "pprof"},
       {".pprof", "pprof"},
+      {".hpcstruct", "hpcstruct"},
   }};
   if (!options.format.empty()) return options.format;
   for (const auto& [extension, format] : kByExtension) {

@@ -1,0 +1,2 @@
+hpcsample_library(loop_finder USES base fnbounds)
+set_target_properties(hpcsample_loop_finder PROPERTIES UNITY_BUILD ON)

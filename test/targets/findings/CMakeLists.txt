@@ -1,0 +1,5 @@
+add_executable(planted planted.c)
+target_compile_options(planted PRIVATE -O2 -g -fopenmp -D_GNU_SOURCE)
+target_link_options(planted PRIVATE -fopenmp)
+set_target_properties(planted PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/targets")
+add_custom_target(findings_targets DEPENDS planted)
