@@ -3,9 +3,17 @@
 #include <algorithm>
 #include <system_error>
 
+#include "output/analysis/clock_events.hpp"
 #include "output/format/reader.hpp"
 
 namespace hpcsample::report {
+namespace {
+
+output::Profile read_for_report(const std::string& path) {
+  return with_clocks_in_seconds(output::read_profile(path));
+}
+
+}  // namespace
 
 ProfileQueue::ProfileQueue(std::span<const ProfileFile> files) : files_(files) {
   const std::size_t count = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
@@ -28,7 +36,7 @@ ProfileQueue::~ProfileQueue() {
 }
 
 output::Profile ProfileQueue::take() {
-  if (readers_.empty()) return output::read_profile(files_[taken_++].path);
+  if (readers_.empty()) return read_for_report(files_[taken_++].path);
   std::unique_lock lock(mutex_);
   ready_.wait(lock, [this] { return started_ > taken_; });
   std::future<output::Profile> result = std::move(window_[taken_++ % window_.size()]);
@@ -44,7 +52,7 @@ void ProfileQueue::read_ahead() {
     room_.wait(lock, [this] { return stopping_ || started_ - taken_ < window_.size(); });
     if (stopping_ || started_ == files_.size()) return;
     const std::string& path = files_[started_].path;
-    std::packaged_task<output::Profile()> reading([&path] { return output::read_profile(path); });
+    std::packaged_task<output::Profile()> reading([&path] { return read_for_report(path); });
     window_[started_++ % window_.size()] = reading.get_future();
     lock.unlock();
     ready_.notify_one();

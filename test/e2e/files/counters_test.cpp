@@ -80,7 +80,7 @@ TEST_F(CounterSamples, SeveralRunBesideTheTimersInEveryThreadAndProcess) {
   }
   // The clock also runs while a hypervisor has taken the CPU, so it has no upper bound.
   const Folded clock = Folded::of(directory_, {"--metric", "perf::cpu-clock"});
-  EXPECT_GT(clock.under("wander"), 0.8e9) << clock.text();
+  EXPECT_GT(clock.under("wander"), 0.8e6) << clock.text();
   EXPECT_GT(clock.whole_share(), 0.98);
   EXPECT_GT(Folded::of(directory_, {"--metric", "minor-faults"}).total(), 10);
 }
