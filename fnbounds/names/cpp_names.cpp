@@ -160,8 +160,10 @@ std::string CppNames::spell_function(Dwarf_Die function) {
   // The functions that the compiler made up are named as their symbols are.
   const bool is_made_up = !is_template && name.find('.') != std::string_view::npos;
   if (has_c_linkage || is_made_up || name.starts_with("_GLOBAL_")) return display_name(name);
-  return scope_of(declaration) + with_template_arguments(declaration) + parameters_of(declaration) +
-         (is_const_method(declaration) ? " const" : "");
+  // With -fdebug-types-section, GCC leaves the parameters out of a method's declaration.
+  const Dwarf_Die signature = children_of(declaration).empty() ? function : declaration;
+  return scope_of(declaration) + with_template_arguments(declaration) + parameters_of(signature) +
+         (is_const_method(signature) ? " const" : "");
 }
 
 std::string CppNames::scope_of(Dwarf_Die die) {

@@ -8,11 +8,13 @@
 #include <filesystem>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "fnbounds/base/bytes.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/names/debug_files.hpp"
+#include "fnbounds/names/demangle.hpp"
 #include "fnbounds/names/dwarf_entries.hpp"
 #include "fnbounds/names/dwarf_file.hpp"
 #include "fnbounds/names/line_table.hpp"
@@ -121,6 +123,7 @@ struct SharedByUnits {
   std::string_view line_programs;
   bool has_functions = true;  ///< False if their names may be in a dwz file that is missing.
   SourceNames names;
+  std::unordered_set<std::string> file_names;
 };
 
 class CompilationUnit {
@@ -164,8 +167,27 @@ class CompilationUnit {
       location.frames.back().line = number_attribute(caller, DW_AT_call_line).value_or(0);
       DebugFrame& callee = location.frames.emplace_back(shared_->names.describe(caller));
       const auto copy = copies_.find(declaration_of(caller).addr);
-      if (copy != copies_.end() && !callee.source_name.empty()) callee.copy = copy->second;
+      if (copy != copies_.end() && !is_mangled(callee.function)) callee.copy = copy->second;
+      if (callee.function == "operator()" && callee.defined_in.empty())
+        place_lambda(caller, callee);
     }
+  }
+
+  /// -g1 and -gline-tables-only do not say where a lambda is, so its first line has to do.
+  void place_lambda(Dwarf_Die call, DebugFrame& frame) {
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    if (dwarf_ranges(&call, 0, &base, &start, &end) <= 0) return;
+    std::optional<LineTable::Row> first = lines_->find(start);
+    if (const auto inner = inner_scope(call, start); inner && first) {
+      first->file = number_attribute(*inner, DW_AT_call_file).value_or(first->file);
+      first->line = number_attribute(*inner, DW_AT_call_line).value_or(first->line);
+    }
+    if (!first) return;
+    frame.defined_in =
+        *shared_->file_names.emplace(base_name(source_path(die_, first->file))).first;
+    frame.defined_at = first->line;
   }
 
   void index_functions() {

@@ -20,7 +20,8 @@ struct DebugFrame {
 
   /// The name with its scopes and parameters, where `function` does not tell them. Else empty.
   std::string_view source_name;
-  /// For an inlined function with a `source_name`: where a copy of it starts that is not inlined.
+  /// For an inlined function whose name is not mangled: where a copy of it starts that is not
+  /// inlined.
   std::optional<LinkAddr> copy;
   bool is_nested = false;    ///< In a Fortran procedure, which its symbol does not name.
   bool is_external = false;  ///< No other function of the module can have its name.

@@ -49,6 +49,14 @@ std::unordered_map<LinkAddr, std::uint32_t> number_namesakes(const fnbounds::Fun
   return numbers;
 }
 
+/// `symbol`, if it tells more of an inlined function than its short name does. The linker may have
+/// folded the copy into another function, whose symbol is then no help.
+std::string_view symbol_of_copy(const fnbounds::DebugFrame& frame, std::string_view symbol) {
+  std::string_view word = frame.function.substr(frame.function.starts_with('~') ? 1 : 0);
+  word = word.starts_with("operator") ? "" : word.substr(0, word.find('<'));
+  return fnbounds::is_mangled(symbol) && symbol.find(word) != std::string_view::npos ? symbol : "";
+}
+
 fnbounds::FunctionTable read_kernel_symbols(const std::string& path) try {
   InputFile file(path);
   std::string packed;
@@ -205,9 +213,10 @@ SourceLocation ModuleNamer::locate(LinkAddr address) {
                           .unreadable = told_unreadable_};
   for (fnbounds::DebugFrame& frame : debug.frames) {
     const bool is_real = location.frames.empty();
-    const std::string_view symbol = is_real      ? function.name
-                                    : frame.copy ? function_at(*frame.copy).name
-                                                 : "";
+    const std::string_view symbol = is_real ? function.name
+                                    : frame.copy
+                                        ? symbol_of_copy(frame, function_at(*frame.copy).name)
+                                        : "";
     SourceFrame named{name_of(frame, symbol, debug.main_program), intern(std::move(frame.file)),
                       frame.line, frame.defined_in, frame.defined_at};
     if (named.function.empty()) {

@@ -1,7 +1,7 @@
 macro_rules! work {
     ($salt:expr) => {
         let mut step = 0u32;
-        while step < 30_000_000 {
+        while step < 100_000_000 {
             unsafe { std::arch::asm!("/* {0:e} */", in(reg) step + $salt) };
             step += 1;
         }

@@ -8,7 +8,7 @@ contains
   contains
     subroutine relax()
       integer :: step
-      do step = 1, 5000000; cell = cell + 1; end do
+      do step = 1, 30000000; cell = cell + 1; end do
     end subroutine
   end subroutine
 
@@ -18,7 +18,7 @@ contains
   contains
     subroutine relax()
       integer :: step
-      do step = 1, 5000000; cell = cell + 2; end do
+      do step = 1, 30000000; cell = cell + 2; end do
     end subroutine
   end subroutine
 end module
@@ -29,5 +29,5 @@ program demo
   integer :: step
   call sweep()
   call smooth()
-  do step = 1, 5000000; cell = cell + 3; end do
+  do step = 1, 30000000; cell = cell + 3; end do
 end program
