@@ -182,7 +182,7 @@ std::optional<GrowingCost> judge_growth(const FunctionOverTime& function, const 
   constexpr double kLeastLastShare = 0.02;
   constexpr double kLeastFactor = 1.8;
   // A step has the choice of its place, so by chance it fits a slope a little better.
-  constexpr double kStepAdvantage = 6;
+  constexpr double kStepAdvantage = 10;
   // The phases in which it runs in earnest, and not just at their edge.
   std::size_t begin = axis.size();
   std::size_t end = 0;

@@ -29,8 +29,10 @@ class SingleKeys {
   }
   SingleKeys(const SingleKeys&) = delete;
   ~SingleKeys() {
+    if (fd_ < 0) return;
     // The shell may have taken the terminal back, and has then set its own modes.
-    if (fd_ >= 0 && tcgetpgrp(fd_) == getpgrp()) tcsetattr(fd_, TCSANOW, &saved_);
+    const pid_t foreground = tcgetpgrp(fd_);
+    if (foreground <= 0 || foreground == getpgrp()) tcsetattr(fd_, TCSANOW, &saved_);
   }
 
   explicit operator bool() const { return fd_ >= 0; }
