@@ -13,6 +13,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # The build tree has the installed tree's shape, so the helper is found the same way in both.
 set(HPCSAMPLE_HELPER_DIR "${CMAKE_INSTALL_LIBEXECDIR}/hpcsample")
+file(RELATIVE_PATH HPCSAMPLE_HELPER_FROM_PROGRAM "${CMAKE_INSTALL_FULL_BINDIR}"
+     "${CMAKE_INSTALL_FULL_LIBEXECDIR}/hpcsample")
 
 add_library(hpcsample_options INTERFACE)
 target_include_directories(hpcsample_options INTERFACE "${PROJECT_SOURCE_DIR}")

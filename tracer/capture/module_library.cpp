@@ -1,5 +1,7 @@
 #include "tracer/capture/module_library.hpp"
 
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "tracer/capture/module_registry.hpp"
@@ -8,7 +10,10 @@ namespace hpcsample::tracer {
 
 std::string default_helper_path() {
   const std::filesystem::path program = read_link("/proc/self/exe").value_or("");
-  return (program.parent_path() / HPCSAMPLE_HELPER_FROM_PROGRAM / "hpcfnbounds").lexically_normal();
+  const std::string helper =
+      (program.parent_path() / HPCSAMPLE_HELPER_FROM_PROGRAM / "hpcfnbounds").lexically_normal();
+  // Cray PALS and `srun --bcast` copy hpcsample alone to the nodes. It is then its own helper.
+  return access(helper.c_str(), X_OK) == 0 ? helper : "/proc/self/exe";
 }
 
 ModuleLibrary::ModuleLibrary(const CaptureSettings& settings, OnModule on_module, Notify notify)

@@ -3,5 +3,5 @@ target_compile_definitions(hpcsample_cli PRIVATE
   HPCSAMPLE_VERSION="${PROJECT_VERSION}" HPCSAMPLE_BUILT_WITH="${HPCSAMPLE_BUILT_WITH}")
 
 add_executable(hpcsample main.cpp)
-target_link_libraries(hpcsample PRIVATE hpcsample_cli)
+target_link_libraries(hpcsample PRIVATE hpcsample_cli hpcsample_helper)
 set_target_properties(hpcsample PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

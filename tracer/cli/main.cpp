@@ -1,9 +1,12 @@
 #include <pthread.h>
+#include <unistd.h>
 
 #include <exception>
 #include <string>
 #include <vector>
 
+#include "fnbounds/helper/server.hpp"
+#include "fnbounds/protocol.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/cli/doctor_command.hpp"
 #include "tracer/cli/exit_status.hpp"
@@ -29,6 +32,10 @@ tracer::Outcome dispatch(const std::vector<std::string>& arguments) {
   if (arguments.empty()) return run_profile_command(arguments);
   const std::string& word = arguments.front();
   const std::vector<std::string> rest(arguments.begin() + 1, arguments.end());
+  if (word == fnbounds::kServeOption && rest.empty() && isatty(STDIN_FILENO) == 0) {
+    fnbounds::serve(STDIN_FILENO);  // See default_helper_path().
+    return {};
+  }
   if (word == "report") return {tracer::run_report_command(rest)};
   if (word == "diff") return {tracer::run_diff_command(rest)};
   if (word == "stacks") return {run_stacks_command(rest)};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 
 namespace hpcsample::mpi {
@@ -47,7 +48,25 @@ bool Environment::is_slurm_batch_shell() const {
          !first_number({"SLURM_STEP_ID"});
 }
 
+/// The shell of `srun --pty` is task 0 of a step, and has its PMI variables too. Steps and
+/// launchers that it starts inherit SLURM_PTY_PORT, but a step's tasks do not read from the
+/// terminal.
+bool Environment::is_slurm_terminal_shell() const {
+  if (get("SLURM_PROCID") != "0" || get("SLURM_PTY_PORT").empty()) return false;
+  for (const std::string_view name : kLauncherRanks) {
+    const bool may_be_slurms =
+        name == "PMI_RANK" || (name == "PMIX_RANK" && get("PMIX_NAMESPACE").starts_with("slurm."));
+    if (may_be_slurms ? first_number({name}) > 0 : first_number({name}).has_value()) return false;
+  }
+  if (first_number({"MPI_LOCALRANKID"})) return false;
+  const auto task = first_number({"SLURM_TASK_PID"});
+  if (task == getpid()) return false;  // srun --pty hpcsample ./app
+  const auto input = task ? read_link("/proc/" + std::to_string(*task) + "/fd/0") : std::nullopt;
+  return !input || input->starts_with("/dev/pts/");
+}
+
 std::optional<int> Environment::rank() const {
+  if (is_slurm_terminal_shell()) return std::nullopt;
   if (const auto rank = first_number(kLauncherRanks)) return rank;
   return is_slurm_batch_shell() ? std::nullopt : first_number({"SLURM_PROCID"});
 }
@@ -94,8 +113,8 @@ bool Environment::inherits_rank_from(const Environment& ancestor) const {
 }
 
 bool is_daemon(std::string_view program) {
-  constexpr std::array<std::string_view, 5> kDaemons = {"orted", "prted", "prte", "hydra_pmi_proxy",
-                                                        "mpispawn"};
+  constexpr std::array<std::string_view, 6> kDaemons = {
+      "orted", "prted", "prte", "hydra_pmi_proxy", "hydra_bstrap_proxy", "mpispawn"};
   return std::find(kDaemons.begin(), kDaemons.end(), base_name(program)) != kDaemons.end();
 }
 

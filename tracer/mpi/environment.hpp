@@ -36,6 +36,7 @@ class Environment {
   [[nodiscard]] std::optional<int> first_number(
       std::initializer_list<std::string_view> names) const;
   [[nodiscard]] bool is_slurm_batch_shell() const;
+  [[nodiscard]] bool is_slurm_terminal_shell() const;
 
   std::vector<std::string> entries_;
 };

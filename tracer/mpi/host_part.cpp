@@ -12,6 +12,29 @@
 namespace hpcsample::mpi {
 namespace {
 
+/// Intel MPI's proxy replaces the program that was told the port, and keeps only the connection.
+bool has_upstream_port(pid_t proxy, const std::string& port) {
+  const Environment environment(tracer::read_environment(proxy));
+  const auto fd = parse_integer<unsigned>(environment.get("HYDRA_BSTRAP_UPSTREAM_FD"));
+  const auto wanted = parse_integer<unsigned>(port);
+  if (!fd || !wanted) return false;
+  const auto socket = read_link(tracer::proc_path(proxy, "fd/" + std::to_string(*fd)));
+  for (const char* name : {"net/tcp", "net/tcp6"}) {
+    constexpr std::size_t kPeerField = 2;
+    constexpr std::size_t kInodeField = 9;
+    const std::string table = read_file(tracer::proc_path(proxy, name)).value_or("");
+    for (const std::string_view line : split(table, '\n')) {
+      const std::vector<std::string_view> fields = split(line, ' ');
+      if (fields.size() > kInodeField &&
+          socket == "socket:[" + std::string(fields[kInodeField]) + "]") {
+        const std::string_view peer = fields[kPeerField];
+        return parse_integer<unsigned>(peer.substr(peer.find(':') + 1), 16) == wanted;
+      }
+    }
+  }
+  return false;
+}
+
 std::vector<pid_t> daemons_marked(const std::string& mark) {
   std::vector<pid_t> daemons;
   const auto this_host = read_link("/proc/self/ns/uts");
@@ -20,7 +43,8 @@ std::vector<pid_t> daemons_marked(const std::string& mark) {
     const auto pid = parse_integer<pid_t>(entry.path().filename().native());
     if (!pid || !is_launcher(tracer::read_executable(*pid))) continue;
     const auto arguments = tracer::read_arguments(*pid);
-    if (std::count(arguments.begin(), arguments.end(), mark) > 0 &&
+    if ((std::count(arguments.begin(), arguments.end(), mark) > 0 ||
+         has_upstream_port(*pid, mark)) &&
         read_link(tracer::proc_path(*pid, "ns/uts")) == this_host) {
       daemons.push_back(*pid);
     }

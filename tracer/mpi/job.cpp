@@ -154,8 +154,8 @@ Job discover_job(const std::vector<pid_t>& pids, const Notify& notify) {
 }
 
 std::optional<HostPart> daemon_started_by(const std::vector<std::string>& command) {
-  constexpr std::array<std::string_view, 3> kMarks = {"--control-port", "ess_base_jobid",
-                                                      "ess_base_nspace"};
+  constexpr std::array<std::string_view, 4> kMarks = {"--control-port", "--upstream-port",
+                                                      "ess_base_jobid", "ess_base_nspace"};
   // The remote command comes quoted for a shell, in one word or many, perhaps after assignments.
   std::optional<HostPart> part;
   bool saw_daemon = false;

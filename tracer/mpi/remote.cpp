@@ -36,9 +36,14 @@ Words command_for(const HostPart& part, const Job& job, const RemoteRun& run) {
   if (part.host.empty()) return inner;
   Words command;
   if (run.shell.empty() && !job.slurm_job.empty()) {
-    command = {"srun",         "--overlap",      "--whole",    "--jobid=" + job.slurm_job,
-               "--nodes=1",    "--ntasks=1",     "--mpi=none", "--nodelist=" + part.host,
-               "--unbuffered", "--cpu-bind=none"};
+    // What the job's own steps were told about their streams would garble a host's answer.
+    command = {"env", "-uSLURM_LABELIO", "-uSLURM_STDINMODE", "-uSLURM_STDOUTMODE",
+               "-uSLURM_STDERRMODE"};
+    // Before Slurm 22.05 --overlap shares only CPUs, so the step must ask for nothing else.
+    command.insert(command.end(),
+                   {"srun", "--overlap", "--whole", "--mem=0", "--gres=none",
+                    "--jobid=" + job.slurm_job, "--nodes=1", "--ntasks=1", "--mpi=none",
+                    "--nodelist=" + part.host, "--unbuffered", "--cpu-bind=none"});
   } else {
     command = run.shell.empty() ? Words{"ssh", "-xT", "-oBatchMode=yes", "-oConnectTimeout=20"}
                                 : Words{"/bin/sh", "-c", run.shell + " \"$@\"", "sh"};

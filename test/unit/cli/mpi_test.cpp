@@ -29,6 +29,19 @@ TEST(Environment, TheShellOfABatchJobIsNoRank) {
   EXPECT_EQ(rank_among({"SLURM_PROCID=0", "SLURM_JOB_NODELIST=n1", "SLURM_STEP_ID=0"}), 0);
 }
 
+TEST(Environment, TheShellOfSrunPtyIsNoRankButWhatItLaunchesIs) {
+  const auto rank_with = [](Strings more) {
+    more.insert(more.end(), {"SLURM_PROCID=0", "SLURM_STEP_ID=0", "SLURM_PTY_PORT=45418"});
+    return rank_among(more);
+  };
+  EXPECT_EQ(rank_with({}), std::nullopt);
+  EXPECT_EQ(rank_with({"PMIX_RANK=0", "PMIX_NAMESPACE=slurm.pmix.7.0"}), std::nullopt);
+  EXPECT_EQ(rank_with({"PMI_RANK=0"}), std::nullopt);
+  EXPECT_EQ(rank_with({"PMI_RANK=0", "MPI_LOCALRANKID=0"}), 0);
+  EXPECT_EQ(rank_with({"OMPI_COMM_WORLD_RANK=0"}), 0);
+  EXPECT_EQ(rank_with({"SLURM_PROCID=3"}), 3);
+}
+
 TEST(Environment, ARankMayHaveTheNumberOfTheProxyThatStartedIt) {
   const Environment proxy({"PMI_RANK=1", "SLURM_PROCID=1"});
   EXPECT_TRUE(proxy.inherits_rank_from(proxy));
