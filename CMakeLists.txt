@@ -6,6 +6,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/.cmake")
 option(BUILD_TESTING "Build the tests and benchmarks" OFF)
 option(HPCSAMPLE_WERROR "Treat compiler warnings as errors" OFF)
 option(HPCSAMPLE_WITH_LIBPFM "Know libpfm4's event names, if it is found" ON)
+option(HPCSAMPLE_WITH_MPI "Build the programs that merge over MPI, for each MPI that is found" ON)
 set(HPCSAMPLE_SANITIZE "" CACHE STRING "Sanitizers for our own code: address,undefined or thread")
 
 include(GNUInstallDirs)

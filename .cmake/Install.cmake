@@ -9,11 +9,16 @@ function(hpcsample_install_program target folder)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_bundle}")
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "LINKER:--disable-new-dtags")
-  install(TARGETS ${target} RUNTIME DESTINATION "${folder}")
+  install(TARGETS ${target} RUNTIME DESTINATION "${folder}" ${ARGN})
 endfunction()
 
 hpcsample_install_program(hpcsample bin)
 hpcsample_install_program(hpcfnbounds "${HPCSAMPLE_HELPER_DIR}")
+foreach(program hpcsample-report-openmpi hpcsample-report-mpich)
+  if(TARGET ${program})
+    hpcsample_install_program(${program} "${HPCSAMPLE_HELPER_DIR}" OPTIONAL)
+  endif()
+endforeach()
 
 # The man pages come from the tables that parse the options.
 set(man_pages)

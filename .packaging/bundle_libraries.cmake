@@ -1,5 +1,11 @@
 # Run by CPack. Adds every library but the C library to the tarball, so that it runs on a bare node.
 
+# These belong to the MPIs of the machine that built them, on which no package should depend.
+file(GLOB_RECURSE mpi_programs "${CPACK_TEMPORARY_DIRECTORY}/hpcsample-report-*")
+if(mpi_programs)
+  file(REMOVE ${mpi_programs})
+endif()
+
 if(NOT CPACK_GENERATOR STREQUAL "TGZ")
   return()
 endif()

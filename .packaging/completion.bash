@@ -54,7 +54,11 @@ _hpcsample() {
 
   case $current:${subcommand[*]} in
     -*) _hpcsample_offer < <(printf '%s\n' "${!value_of[@]}") ;;
-    *:report | *:diff) _hpcsample_value DIR ;;
+    *:report | *:diff)
+      _hpcsample_value DIR
+      _hpcsample_offer < <(compgen -f -X '!*.hpcsample' -- "$current")
+      compopt -o filenames -o plusdirs 2>/dev/null
+      ;;
     *:stacks) _hpcsample_value PID ;;
     *:doctor) ;;
     */*) _hpcsample_value FILE ;;

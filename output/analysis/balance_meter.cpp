@@ -5,6 +5,12 @@
 
 namespace hpcsample::report {
 
+void sort_by_gain(std::vector<Spread>& spreads) {
+  std::stable_sort(spreads.begin(), spreads.end(), [](const Spread& left, const Spread& right) {
+    return left.gain() > right.gain();
+  });
+}
+
 void Team::add(int number, const Share& share) {
   constexpr std::size_t kMostPending = 1 << 18;
   Member& member = balance_.members.emplace_back(Member{number, share.split});
@@ -64,12 +70,9 @@ Balance Team::finish() {
     balance.spreads.push_back(each.spread);
   }
   clear();
-  if (balance.members.size() < 2) return {};
   std::sort(balance.members.begin(), balance.members.end(),
             [](const Member& left, const Member& right) { return left.number < right.number; });
-  std::stable_sort(
-      balance.spreads.begin(), balance.spreads.end(),
-      [](const Spread& left, const Spread& right) { return left.gain() > right.gain(); });
+  sort_by_gain(balance.spreads);
   return balance;
 }
 

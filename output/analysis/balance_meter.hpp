@@ -8,6 +8,9 @@
 
 namespace hpcsample::report {
 
+/// Largest first; equal ones keep their order.
+void sort_by_gain(std::vector<Spread>& spreads);
+
 /// Gathers a Balance from its members' shares, in bounded memory.
 class Team {
  public:

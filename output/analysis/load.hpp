@@ -1,10 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "output/analysis/dataset.hpp"
+#include "output/pack/open_measurement.hpp"
 
 namespace hpcsample::report {
 
@@ -33,10 +35,16 @@ struct LoadOptions {
   ProfileSelection selection;
   TraceDetail traces = TraceDetail::kNone;
   std::function<void(std::size_t done, std::size_t total)> progress;
+  /// Who shares the work. All of them call load(), and only the first gets the Dataset. Null: this
+  /// process, on all its CPUs.
+  output::Peers* peers = nullptr;
+  std::string* kept_names = nullptr;  ///< Gets NameResolver::kept_names().
 };
 
-/// Merges the profiles of measurement directories. A file that cannot be read is listed in
-/// Dataset::skipped. Throws Error if none can be, or if the selection matches nothing.
+/// Merges the profiles of measurement directories and merged files. A file that cannot be read is
+/// listed in Dataset::skipped. Throws Error if none can be, or if the selection matches nothing.
 Dataset load(const std::vector<std::string>& directories, const LoadOptions& options = {});
+Dataset load_opened(const std::deque<output::OpenMeasurement>& measurements,
+                    const LoadOptions& options);
 
 }  // namespace hpcsample::report

@@ -10,6 +10,7 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 #include "output/format/reader.hpp"
+#include "output/format/virtual_directory.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -46,7 +47,7 @@ void identify_by_content(ProfileFile& file) {
 
 std::vector<std::string> profiles_of(const std::string& directory) {
   std::error_code ignored;
-  if (std::filesystem::is_regular_file(directory, ignored)) {
+  if (std::filesystem::is_regular_file(directory, ignored) && !output::Mount::find(directory)) {
     throw Error("report on " + printable(directory), "it is a file, not a measurement directory",
                 "Name its directory; --rank, --process and --thread pick profiles from it.");
   }

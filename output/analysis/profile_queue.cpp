@@ -15,11 +15,11 @@ output::Profile read_for_report(const std::string& path) {
 
 }  // namespace
 
-ProfileQueue::ProfileQueue(std::span<const ProfileFile> files) : files_(files) {
-  const std::size_t count = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
-  window_.resize(8 * count);
+ProfileQueue::ProfileQueue(std::span<const ProfileFile> files, std::size_t readers)
+    : files_(files) {
+  window_.resize(8 * readers);
   try {
-    while (readers_.size() < std::min(count, files.size() / 2)) {
+    while (readers_.size() < std::min(readers, files.size() / 2)) {
       readers_.emplace_back([this] { read_ahead(); });
     }
   } catch (const std::system_error&) {

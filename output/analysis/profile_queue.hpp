@@ -15,7 +15,10 @@ namespace hpcsample::report {
 /// Reads a few files ahead on other threads: parallel file systems are slow to open one.
 class ProfileQueue {
  public:
-  explicit ProfileQueue(std::span<const ProfileFile> files);
+  static constexpr std::size_t kMostReaders = 8;
+
+  /// With no `readers`, take() reads.
+  explicit ProfileQueue(std::span<const ProfileFile> files, std::size_t readers = kMostReaders);
   ~ProfileQueue();
 
   /// The next file's profile, in order. Throws what reading it threw.

@@ -34,6 +34,7 @@ class FileStore {
 
   /// Of the measurement directory.
   [[nodiscard]] virtual const std::string& path() const = 0;
+  [[nodiscard]] virtual int fd() const = 0;
   [[nodiscard]] virtual bool deleted() const = 0;
   /// Leaves no trace, unless it was there before or someone else may be using it.
   virtual void remove_if_unused() = 0;

@@ -1,1 +1,1 @@
-hpcsample_library(names USES base format fnbounds symbols PRIVATE dep::expat dep::fmt Threads::Threads)
+hpcsample_library(names USES base format pack fnbounds symbols PRIVATE dep::expat dep::fmt Threads::Threads)

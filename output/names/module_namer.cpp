@@ -172,6 +172,11 @@ void ModuleNamer::load_dwarf(ModuleFiles& files) {
   if (const auto* debug = files.debug_file()) open(debug->elf, debug->path);
 }
 
+std::map<LinkAddr, SourceLocation> ModuleNamer::known_locations() {
+  const std::lock_guard lock(mutex_);
+  return {locations_.begin(), locations_.end()};
+}
+
 const SourceLocation& ModuleNamer::resolve(LinkAddr address) {
   const std::lock_guard lock(mutex_);
   if (const auto known = locations_.find(address); known != locations_.end()) return known->second;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -23,6 +24,11 @@ class ModuleNamer final : public ModuleNames {
 
   [[nodiscard]] const std::string& label() const override { return label_; }
   const SourceLocation& resolve(LinkAddr address) override;
+  /// What resolve() has answered, or is to answer. The texts must outlive this object.
+  [[nodiscard]] std::map<LinkAddr, SourceLocation> known_locations();
+  void know(LinkAddr address, const SourceLocation& location) {
+    locations_.emplace(address, location);
+  }
 
  private:
   void load();

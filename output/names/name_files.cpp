@@ -39,6 +39,7 @@ UniqueFd claim_file(int directory, const std::string& name) {
 
 bool NameFiles::write_claimed(const std::string& name, bool renew,
                               const std::function<bool(int)>& write) {
+  if (packed_) return packed_->save(name, renew, true, write) == PackedNames::Outcome::kWritten;
   const auto is_done = [&] {
     return !renew && ::faccessat(directory_.get(), name.c_str(), F_OK, 0) == 0;
   };
@@ -109,6 +110,7 @@ void NameFiles::save_dwarf(const fnbounds::ModuleDescription& module, const Modu
 
 void NameFiles::add_to(const std::string& name,
                        const std::function<std::string(std::string_view so_far)>& more) {
+  if (packed_) return packed_->pack().add_to(name, more);
   // The rank that holds the claim is most likely adding the same.
   constexpr int kAttempts = 8;
   constexpr std::chrono::milliseconds kPause{25};

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,6 +11,7 @@
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/module_description.hpp"
 #include "output/format/profile.hpp"
+#include "output/names/packed_names.hpp"
 
 namespace hpcsample::output {
 
@@ -25,6 +28,7 @@ class NameFiles {
   NameFiles(UniqueFd directory, Notify notify, SavingLimits limits)
       : directory_(std::move(directory)), notify_(std::move(notify)), limits_(limits) {}
 
+  void save_into(std::shared_ptr<HostPack> pack) { packed_.emplace(std::move(pack)); }
   /// True if the module has DWARF, and that is ours to save.
   bool save_functions(const fnbounds::ModuleDescription& module, const ModuleEntry& entry);
   void save_dwarf(const fnbounds::ModuleDescription& module, const ModuleEntry& entry,
@@ -39,6 +43,7 @@ class NameFiles {
   void tell_lines_unsaved(const std::string& path, const std::string& cause);
 
   UniqueFd directory_;
+  std::optional<PackedNames> packed_;
   Notify notify_;
   SavingLimits limits_;
   bool told_ = false;

@@ -4,6 +4,9 @@
 #include <mutex>
 #include <tuple>
 
+#include "output/format/bytes.hpp"
+#include "output/format/input_file.hpp"
+#include "output/names/kept_names.hpp"
 #include "output/names/module_namer.hpp"
 #include "output/names/named_code_file.hpp"
 #include "output/names/saved_names.hpp"
@@ -14,6 +17,7 @@ struct NameResolver::State {
   NameOptions options;
   Notify notify;
   std::mutex mutex;
+  std::map<std::string, std::pair<std::string, KeptNames>> kept;  ///< With their bytes, by file.
   /// By directory, path, build id and saved name.
   std::map<std::tuple<std::string, std::string, std::string, std::string>, ModuleNamer, std::less<>>
       stored;
@@ -42,9 +46,42 @@ ModuleNames& NameResolver::module(const std::string& directory, const ModuleEntr
   if (const auto known = state_->stored.find(key); known != state_->stored.end()) {
     return known->second;
   }
-  return state_->stored
-      .try_emplace(key, directory, entry, std::nullopt, state_->options, state_->notify)
-      .first->second;
+  ModuleNamer& namer =
+      state_->stored
+          .try_emplace(key, directory, entry, std::nullopt, state_->options, state_->notify)
+          .first->second;
+  if (const auto file = state_->kept.find(directory); file != state_->kept.end()) {
+    for (const auto& [address, location] :
+         file->second.second[{entry.path, entry.build_id, entry.saved_as}]) {
+      namer.know(address, location);
+    }
+  }
+  return namer;
+}
+
+void NameResolver::use_kept_names(const std::string& path) {
+  const std::string file = path + '/' + kKeptNamesFile;
+  const std::lock_guard lock(state_->mutex);
+  if (state_->kept.contains(path)) return;
+  auto& [bytes, names] = state_->kept[path];
+  try {
+    bytes = read_stored_file(file).value_or("");
+    names = decode_kept_names(bytes);
+  } catch (const Malformed& fault) {
+    if (state_->notify) state_->notify(unreadable(file, fault.what()).what());
+  } catch (const Error& error) {
+    if (state_->notify) state_->notify(error.what());
+  }
+}
+
+std::string NameResolver::kept_names() const {
+  const std::lock_guard lock(state_->mutex);
+  KeptNames names;
+  for (auto& [key, namer] : state_->stored) {
+    const auto& [directory, path, build_id, saved_as] = key;
+    names[{path, build_id, saved_as}] = namer.known_locations();
+  }
+  return encode_kept_names(names);
 }
 
 ModuleNames& NameResolver::module(const fnbounds::ModuleDescription& description,

@@ -62,6 +62,11 @@ class NameResolver {
   /// For what else is read beside the names.
   [[nodiscard]] const Notify& notify() const;
 
+  /// Takes the names that the merged file at `path` keeps. Before module() is called for it.
+  void use_kept_names(const std::string& path);
+  /// All that the modules of profiles have resolved, for a merged file to keep.
+  [[nodiscard]] std::string kept_names() const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -54,6 +54,8 @@ class NameSaver::Queue {
     changed_.notify_all();
   }
 
+  void save_into(std::shared_ptr<HostPack> pack) { files_.save_into(std::move(pack)); }
+
   void serve() {
     for (bool last_round = false; !last_round; work_off()) {
       std::unique_lock lock(mutex_);
@@ -164,6 +166,8 @@ NameSaver::NameSaver(int directory, Notify notify, SavingLimits limits)
     : queue_(std::make_shared<Queue>(duplicate_directory(directory), std::move(notify), limits)) {}
 
 NameSaver::~NameSaver() { finish(std::chrono::steady_clock::now()); }
+
+void NameSaver::save_into(std::shared_ptr<HostPack> pack) { queue_->save_into(std::move(pack)); }
 
 void NameSaver::save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) noexcept {
   try {

@@ -24,6 +24,8 @@ class NameSaver {
   NameSaver& operator=(const NameSaver&) = delete;
   ~NameSaver();
 
+  /// In place of the directory. Before the first save().
+  void save_into(std::shared_ptr<HostPack> pack);
   /// Touches no file and does not wait. Asking again costs nothing, but renews a JIT's names.
   void save(const fnbounds::ModuleDescription& module, const ModuleEntry& entry) noexcept;
   using Chore = std::function<void(NameFiles& files, const std::function<bool()>& has_time)>;

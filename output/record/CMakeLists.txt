@@ -1,1 +1,1 @@
-hpcsample_library(record USES base format fnbounds names PRIVATE hpcsample_loops dep::fmt dep::md Threads::Threads)
+hpcsample_library(record USES base format fnbounds names pack PRIVATE hpcsample_loops dep::fmt dep::md Threads::Threads)

@@ -25,8 +25,7 @@ std::string unique_staging_name() {
 
 }  // namespace
 
-Directory::Directory(std::string path, const std::string& job_id, std::optional<pid_t> launcher,
-                     const Notify& notify)
+Directory::Directory(std::string path, const Notify& notify)
     : path_(std::move(path)), staging_name_(unique_staging_name()) {
   for (int attempt = 1;; ++attempt) {
     try {
@@ -42,11 +41,7 @@ Directory::Directory(std::string path, const std::string& job_id, std::optional<
                                   : "choose a directory that you can write with -o DIR");
     }
   }
-  if (!created_ && notify && holds_earlier_run(path_, job_id, launcher)) {
-    notify(printable(path_) +
-           " already holds an earlier run. Its files are kept, and a report adds the runs up; use "
-           "-o DIR to keep them apart");
-  }
+  if (!created_ && notify && holds_earlier_run(path_)) notify(earlier_run_notice(path_));
 }
 
 void Directory::open_and_probe() {

@@ -16,13 +16,12 @@ namespace hpcsample::output {
 /// Errors that carry their errno. For one thread at a time.
 class Directory final : public FileStore {
  public:
-  /// Creates it if need be, and proves that it takes files. `job_id` and a rank's `launcher` help
-  /// to tell an earlier run's files from those of this job's other ranks.
-  Directory(std::string path, const std::string& job_id, std::optional<pid_t> launcher,
-            const Notify& notify);
+  /// Creates it if need be, and proves that it takes files. `notify`, if it is set, hears of an
+  /// earlier run's files, for which the directory is listed.
+  Directory(std::string path, const Notify& notify);
 
   [[nodiscard]] const std::string& path() const override { return path_; }
-  [[nodiscard]] int fd() const { return fd_.get(); }
+  [[nodiscard]] int fd() const override { return fd_.get(); }
   [[nodiscard]] bool deleted() const override;
   void remove_if_unused() override;
 

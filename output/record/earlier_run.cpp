@@ -1,13 +1,14 @@
 #include "output/record/earlier_run.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
-#include "output/format/reader.hpp"
+#include "output/format/layout.hpp"
+#include "output/pack/record.hpp"
 #include "output/record/run_state.hpp"
 
 namespace hpcsample::output {
@@ -26,31 +27,42 @@ std::uint64_t start_time_of(pid_t launcher) {
   return boot + ticks * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
 }
 
-/// Ranks on other hosts start, and may even end, before this one's launcher does, so a file counts
-/// only if it is of another job or another rank 0, or was last written well before.
-bool is_of_another_run(const std::string& path, const std::string& job_id, pid_t launcher) try {
-  constexpr std::uint64_t kStartUpSkew = 60'000'000'000;
-  const Profile profile = read_profile(path);
-  if (!profile.extras || profile.job_id != job_id || profile.rank == 0) return true;
-  const std::uint64_t margin = profile.extras->host_name == host_name() ? 0 : kStartUpSkew;
-  return profile.extras->end_time + margin < start_time_of(launcher);
-} catch (const Error&) {
-  return false;
+std::string note_path(const std::string& directory) {
+  return directory + '/' + layout::kOwnFolder + "/last-run";
 }
 
 }  // namespace
 
-bool holds_earlier_run(const std::string& directory, const std::string& job_id,
-                       std::optional<pid_t> launcher) {
+bool holds_earlier_run(const std::string& directory) {
   std::error_code failed;
   std::filesystem::directory_iterator entry(directory, failed);
-  // Each rank looks at a few entries only, however many the job has made.
   for (int left = 64; left > 0 && entry != end(entry); --left, entry.increment(failed)) {
     const std::string& path = entry->path().native();
-    if (!launcher && path.ends_with(".log")) return true;
-    if (path.ends_with(".hpcrun")) return !launcher || is_of_another_run(path, job_id, *launcher);
+    if (path.ends_with(".log") || path.ends_with(".hpcrun")) return true;
   }
-  return false;
+  return ::access(note_path(directory).c_str(), F_OK) == 0;
+}
+
+bool follows_noted_run(const std::string& directory, const std::string& job_id,
+                       std::optional<pid_t> launcher) {
+  const UniqueFd note(::open(note_path(directory).c_str(),
+                             O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644));
+  const std::string earlier = read_at(note.get(), 0, 4096);
+  const std::string start = "hpcsample run 1\n" + job_id + "\n";
+  const std::string own = start + std::to_string(epoch_nanoseconds());
+  if (write_at(note.get(), 0, own)) {
+    [[maybe_unused]] const int cut = ::ftruncate(note.get(), own.size());
+  }
+  if (earlier.empty()) return false;
+  if (!launcher || !earlier.starts_with(start)) return true;
+  // A rank's script may run hpcsample several times.
+  return parse_integer<std::uint64_t>(earlier.substr(start.size())) < start_time_of(*launcher);
+}
+
+std::string earlier_run_notice(const std::string& directory) {
+  return printable(directory) +
+         " already holds an earlier run. Its files are kept, and a report adds the runs up; use "
+         "-o DIR to keep them apart";
 }
 
 }  // namespace hpcsample::output

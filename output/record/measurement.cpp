@@ -11,7 +11,9 @@
 
 #include "fnbounds/base/text.hpp"
 #include "output/format/live_request.hpp"
+#include "output/pack/pack_store.hpp"
 #include "output/record/checkpoint_schedule.hpp"
+#include "output/record/earlier_run.hpp"
 #include "output/record/image_writer.hpp"
 #include "output/record/unfinished_mark.hpp"
 
@@ -65,6 +67,17 @@ Profile shared_header(const RecordSettings& settings, const RunInfo& run) {
           .extras = ProfileExtras{.host_name = host_name()}};
 }
 
+std::string directory_for(const RecordSettings& settings, const RunInfo& run) {
+  return settings.directory.empty() ? default_directory_name(run.program, run.job_id)
+                                    : settings.directory;
+}
+
+std::unique_ptr<FileStore> open_store(const std::string& directory,
+                                      const std::shared_ptr<HostPack>& pack, const Notify& notify) {
+  if (pack) return std::make_unique<PackStore>(pack);
+  return std::make_unique<Directory>(directory, notify);
+}
+
 }  // namespace
 
 struct Measurement::State {
@@ -73,15 +86,20 @@ struct Measurement::State {
         shared(info.rank.has_value()),
         rank(info.rank.value_or(0)),
         run(std::make_shared<RunState>(settings, info.metrics)),
-        directory(settings.directory.empty() ? default_directory_name(info.program, info.job_id)
-                                             : settings.directory,
-                  info.job_id, shared ? std::optional(info.launcher) : std::nullopt,
-                  info.rank.value_or(0) == 0 ? notify : Notify()),
+        pack(settings.pack ? std::make_shared<HostPack>(directory_for(settings, info), host_name())
+                           : nullptr),
+        store(open_store(directory_for(settings, info), pack, shared ? Notify() : notify)),
         modules(settings.version),
         names(directory.fd(), notify),
         context{*run, directory, modules, names, hot_functions, shared_header(settings, info)},
         mark(directory, context.header, info) {
     retired_totals.metric_totals.resize(info.metrics.size());
+    if (pack) names.save_into(pack);
+    if ((shared || pack) && info.rank.value_or(0) == 0 &&
+        follows_noted_run(directory.path(), info.job_id,
+                          shared ? std::optional(info.launcher) : std::nullopt)) {
+      tell(earlier_run_notice(directory.path()));
+    }
   }
 
   void run_writer();
@@ -98,7 +116,9 @@ struct Measurement::State {
   const bool shared;
   const int rank;
   const std::shared_ptr<RunState> run;
-  Directory directory;
+  const std::shared_ptr<HostPack> pack;  // Null without --pack.
+  const std::unique_ptr<FileStore> store;
+  FileStore& directory = *store;
   ModuleTable modules;
   NameSaver names;
 
@@ -135,7 +155,8 @@ void Measurement::State::run_writer() {
                      checkpoint_interval(now - sampling_since, spread, run->settings.job_ranks));
   };
   auto due = next_checkpoint();
-  LiveWatch live(directory.fd(), rank, SteadyClock::now());
+  // The ranks of a packed job leave the directory alone, so a live view cannot hurry them.
+  LiveWatch live(pack && shared ? -1 : directory.fd(), rank, SteadyClock::now());
   for (auto not_before = SteadyClock::now() + kBatchTime;;) {
     const Requests requests = run->await_requests(not_before, std::min(due, live.due()));
     if (requests.stop) break;
@@ -322,6 +343,8 @@ RunTotals Measurement::finish(bool hurried) {
   complete_files(hurried);
   RunTotals sum = totals();
   try {
+    std::optional<Mount> saved_names;
+    if (state_->pack) saved_names.emplace(directory(), state_->pack);
     sum.top_functions = state_->hot_functions.top(kTopFunctions, state_->modules, directory());
   } catch (const std::bad_alloc&) {
     sum.top_functions.clear();  // The summary can do without.

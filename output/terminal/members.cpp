@@ -96,6 +96,7 @@ void print_imbalance(const Page& page) {
   page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
   print_balance(page, data.rank_balance[page.request.metric], "rank", "");
+  print_distributions(page);
   const Balance& threads = data.thread_balance[page.request.metric];
   std::string owner;
   if (data.processes.size() > 1) owner = " of " + process_label(data.processes[threads.process]);

@@ -41,6 +41,8 @@ void print_flat(const Page& page);
 void print_lines(const Page& page);
 void print_loops(const Page& page);
 void print_imbalance(const Page& page);
+/// Of the work over ranks and hosts, in a job with too many ranks to list.
+void print_distributions(const Page& page);
 void print_threads(const Page& page);
 
 }  // namespace hpcsample::report

@@ -17,6 +17,13 @@
 namespace hpcsample::cli {
 namespace {
 
+void suggest_pack(const tracer::RunOptions& options, int ranks) {
+  constexpr int kManyRanks = 256;
+  if (options.quiet || options.record.pack || ranks < kManyRanks) return;
+  say("each of the " + std::to_string(ranks) +
+      " ranks wrote files of its own. With --pack they would share one file a host");
+}
+
 /// hpcsample stands between a launcher and one of its ranks.
 tracer::Outcome launch_rank(RunRequest& request, const mpi::Environment& environment, int rank) {
   tracer::RunOptions& options = request.options;
@@ -34,7 +41,11 @@ tracer::Outcome launch_rank(RunRequest& request, const mpi::Environment& environ
   options.record.job_ranks = environment.world_size().value_or(1);
   mpi::Placement placement({.own_rank = rank}, say);
   options.place = std::ref(placement);
-  return tracer::run_session(options);
+  return tracer::run_session(options, {.epilogue = [&](const tracer::Outcome&) {
+                               const mpi::Selection& some = request.selection;
+                               if (!some.ranks && !some.local_ranks && some.fraction >= 1)
+                                 suggest_pack(options, options.record.job_ranks);
+                             }});
 }
 
 tracer::Outcome launch(RunRequest& request) {

@@ -72,6 +72,8 @@ class LiveView {
  private:
   [[nodiscard]] bool is_running() const {
     return std::any_of(directories_.begin(), directories_.end(), [](const std::string& directory) {
+      output::Peers alone;
+      const output::OpenMeasurement packs(directory, alone);
       return !output::list_unfinished_marks(directory).empty();
     });
   }

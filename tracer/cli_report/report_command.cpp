@@ -14,8 +14,10 @@
 #include "tracer/cli_report/commands.hpp"
 #include "tracer/cli_report/destination.hpp"
 #include "tracer/cli_report/live_view.hpp"
+#include "tracer/cli_report/mpi_handover.hpp"
 #include "tracer/cli_report/shared_options.hpp"
 #include "tracer/cli_report/structure_export.hpp"
+#include "tracer/cli_report/whole_measurement.hpp"
 
 namespace hpcsample::tracer {
 namespace {
@@ -45,7 +47,7 @@ constexpr std::array<ExportFormat, 7> kExportFormats = {{
 cli::Command report_manual(SharedOptions& options, report::ViewRequest& request) {
   std::vector<std::string_view> formats = {"text"};
   for (const ExportFormat& format : kExportFormats) formats.push_back(format.name);
-  formats.emplace_back("hpcstruct");
+  formats.insert(formats.end(), {"hpcstruct", "hpcsample", "hpcrun"});
   cli::Command command{
       .name = "hpcsample report",
       .summary = "say where a measured run's time went",
@@ -66,7 +68,9 @@ cli::Command report_manual(SharedOptions& options, report::ViewRequest& request)
                          kViewNames.begin());
                    },
                    {kViewNames.begin(), kViewNames.end()}},
-                  {"-f --format", "FORMAT", "a web page, or an export for another tool",
+                  {"-f --format", "FORMAT",
+                   "a web page, an export for another tool, a merged file (hpcsample), or a "
+                   "directory of per-thread files (hpcrun)",
                    [&](const std::string& name) { options.format = name; }, formats}},
       .examples = {
           {"hpcsample report hpctoolkit-app-measurements", "the summary"},
@@ -79,6 +83,9 @@ cli::Command report_manual(SharedOptions& options, report::ViewRequest& request)
           {"hpcsample report DIR -o report.html", "one web page that works offline"},
           {"hpcsample report DIR --from 30s", "the run without its start-up"},
           {"hpcsample report DIR --view resources", "memory, I/O and waits for a CPU, over time"},
+          {"mpiexec -n 64 hpcsample report DIR -o job.hpcsample",
+           "one file that stands in for DIR, merged over MPI"},
+          {"hpcsample report DIR --format hpcrun -o PLAIN", "a --pack run's files for hpcprof"},
           {"hpcsample report DIR --format folded | flamegraph.pl >flame.svg", "a flame graph"}}};
   add_shared_options(options, command.options);
   command.options.push_back(
@@ -102,10 +109,8 @@ const ExportFormat* find_export_format(const SharedOptions& options) {
   return &*format;
 }
 
-}  // namespace
-
-int run_report_command(const std::vector<std::string>& arguments) {
-  SharedOptions options;
+int run_report(const std::vector<std::string>& arguments, output::Peers* peers) {
+  SharedOptions options{.peers = peers};
   report::ViewRequest request;
   const auto directories = cli::parse_arguments(report_manual(options, request), arguments);
   if (!directories) return 0;
@@ -122,8 +127,18 @@ int run_report_command(const std::vector<std::string>& arguments) {
     return 0;
   }
   const ExportFormat* format = find_export_format(options);
+  const bool is_measurement = writes_measurement(options);
+  if (is_measurement) check_measurement_request(*directories, options);
+  if (peers == nullptr && hand_over_to_mpi(arguments, is_measurement) == ReportRole::kIdle) {
+    return 0;
+  }
+  if (is_measurement) {
+    write_measurement(directories->front(), options);
+    return 0;
+  }
   const report::Dataset data = load_selected(
       *directories, options, format != nullptr ? format->traces : report::TraceDetail::kNone);
+  if (peers != nullptr && peers->rank() != 0) return 0;
   request.metric = data.choose_metric(options.metric);
   request.depth = options.depth;
   request.min_percent = options.min_percent;
@@ -141,6 +156,16 @@ int run_report_command(const std::vector<std::string>& arguments) {
     cli::say("This run has no traces, so the time axis shows sizes, not order. Measure with -t.");
   }
   return 0;
+}
+
+}  // namespace
+
+int run_report_command(const std::vector<std::string>& arguments) {
+  return run_report(arguments, nullptr);
+}
+
+int run_report_on(output::Peers& peers, const std::vector<std::string>& arguments) {
+  return run_report(arguments, &peers);
 }
 
 }  // namespace hpcsample::tracer

@@ -151,6 +151,7 @@ void add_shared_options(SharedOptions& options, std::vector<cli::Option>& table)
 std::string chosen_format(const SharedOptions& options) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kByExtension = {{
       {".html", "html"},
+      {".hpcsample", "hpcsample"},
       {".folded", "folded"},
       {".speedscope.json", "speedscope"},
       {".trace.json", "chrome-trace"},
@@ -189,8 +190,9 @@ report::Dataset load_selected(const std::vector<std::string>& directories,
                               const SharedOptions& options, report::TraceDetail traces) {
   Progress progress;
   report::Dataset data = report::load(
-      directories, {options.selection, traces,
-                    [&](std::size_t done, std::size_t total) { progress.update(done, total); }});
+      directories,
+      {options.selection, traces,
+       [&](std::size_t done, std::size_t total) { progress.update(done, total); }, options.peers});
   if (options.fold_internals) report::fold_internals(data);
   return data;
 }

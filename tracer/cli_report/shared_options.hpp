@@ -23,6 +23,7 @@ struct SharedOptions {
   bool full_names = false;
   bool live = false;  ///< For `report` alone.
   bool fold_internals = false;
+  output::Peers* peers = nullptr;  ///< Set in the programs for MPI.
 };
 
 /// Appends the options that fill `options`, but for --format, whose choices differ.

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <deque>
 #include <map>
 #include <span>
 
@@ -14,6 +15,7 @@
 #include "output/format/input_file.hpp"
 #include "output/loops/structure_file.hpp"
 #include "output/names/named_code_file.hpp"
+#include "output/pack/open_measurement.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/cli_report/destination.hpp"
 
@@ -101,6 +103,9 @@ class StructureExport {
 }  // namespace
 
 void export_structure(const std::vector<std::string>& directories, const std::string& output) {
+  output::Peers alone;
+  std::deque<output::OpenMeasurement> opened;
+  for (const std::string& directory : directories) opened.emplace_back(directory, alone);
   if (output == "-" || output.ends_with(".hpcstruct")) {
     StructureExport().write_file(output, sampled_modules(directories));
   } else if (!output.empty()) {

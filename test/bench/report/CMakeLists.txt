@@ -1,4 +1,4 @@
 add_executable(bench_write_large_run write_large_run.cpp)
-target_link_libraries(bench_write_large_run PRIVATE hpcsample_synthetic)
+target_link_libraries(bench_write_large_run PRIVATE hpcsample_synthetic hpcsample_pack)
 set_target_properties(bench_write_large_run PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")

@@ -1,11 +1,15 @@
-// bench_write_large_run DIRECTORY PROFILES [THREADS_A_RANK]: an MPI job's measurements. Each
-// profile has 1,000 of the 200,000 contexts of one program, and two values in each.
+// bench_write_large_run DIRECTORY PROFILES [THREADS_A_RANK | --hosts HOSTS]: an MPI job's
+// measurements. Each profile has 1,000 of the 200,000 contexts of one program, and two values in
+// each. With HOSTS, the files are packed, and the last host and one other rank are slow.
 
 #include <iostream>
 #include <random>
 #include <unordered_map>
 
 #include "fnbounds/base/text.hpp"
+#include "output/format/writer.hpp"
+#include "output/pack/pack_store.hpp"
+#include "output/pack/peers.hpp"
 #include "test/support/synthetic/synthetic_run.hpp"
 
 namespace {
@@ -53,18 +57,43 @@ void add_paths(const std::vector<output::ProfileNode>& program, std::mt19937& ra
   }
 }
 
+void write_packed_job(const std::string& directory, const test::SyntheticRun& run,
+                      const std::vector<output::ProfileNode>& program, std::int64_t ranks,
+                      std::int64_t hosts) {
+  output::Peers().for_each(hosts, [&](std::int64_t host) {
+    std::mt19937 random(host);
+    const std::string name = "node" + std::to_string(host);
+    for (std::int64_t rank = ranks * host / hosts; rank < ranks * (host + 1) / hosts; ++rank) {
+      output::Profile profile = run.empty_profile({.rank = rank});
+      profile.extras->host_name = name;
+      add_paths(program, random, profile);
+      const double slowness = rank == ranks / 3 ? 2 : host == hosts - 1 ? 1.3 : 1;
+      for (output::NodeValue& value : profile.values) value.value *= slowness;
+      const std::string file = run.complete(profile);
+      output::PackStore store(std::make_shared<output::HostPack>(directory, name));
+      store.create(file.substr(0, file.rfind('.')) + ".log", "SUMMARY: generated\n");
+      store.put(file, output::encode_profile(profile));
+    }
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const int profiles = argc == 3 || argc == 4 ? parse_integer<int>(argv[2]).value_or(0) : 0;
+  const int profiles = argc >= 3 && argc <= 5 ? parse_integer<int>(argv[2]).value_or(0) : 0;
   const int threads = argc == 4 ? parse_integer<int>(argv[3]).value_or(0) : kThreadsPerRank;
-  if (profiles <= 0 || threads <= 0) {
-    throw std::runtime_error("usage: bench_write_large_run DIRECTORY PROFILES [THREADS_A_RANK]");
+  const int hosts = argc == 5 && std::string_view(argv[3]) == "--hosts"
+                        ? parse_integer<int>(argv[4]).value_or(0)
+                        : 0;
+  if (profiles <= 0 || threads <= 0 || (argc == 5 && hosts <= 0)) {
+    throw std::runtime_error(
+        "usage: bench_write_large_run DIRECTORY PROFILES [THREADS_A_RANK | --hosts HOSTS]");
   }
   std::mt19937 random(1);
   test::SyntheticRun run(argv[1]);
   const std::vector<output::ProfileNode> program = make_program(run, random);
-  for (int index = 0; index < profiles; ++index) {
+  if (hosts > 0) write_packed_job(argv[1], run, program, profiles, hosts);
+  for (int index = 0; hosts == 0 && index < profiles; ++index) {
     output::Profile profile = run.empty_profile(
         {.rank = index / threads, .thread = static_cast<std::uint32_t>(index % threads)});
     add_paths(program, random, profile);

@@ -95,14 +95,18 @@ output::ProfileNode SyntheticRun::frame(const Call& call) {
   return {.address = LinkAddr{entry.first->second}, .parent = kWholePaths, .module = module};
 }
 
-std::string SyntheticRun::write(output::Profile& profile) const {
+std::string SyntheticRun::complete(output::Profile& profile) const {
   for (const std::string& module : modules_) profile.modules.push_back({installed_path(module)});
   for (std::size_t node = 0; node < profile.nodes.size(); ++node)
     profile.nodes[node].id = id_of(node);
   std::array<char, 64> suffix{};
   std::snprintf(suffix.data(), suffix.size(), "-%06d-%03u-00000001-%u-0.hpcrun",
                 profile.rank.value_or(0), profile.thread, profile.pid);
-  std::string path = directory_ + "/" + profile.program_name + suffix.data();
+  return profile.program_name + suffix.data();
+}
+
+std::string SyntheticRun::write(output::Profile& profile) const {
+  std::string path = directory_ + "/" + complete(profile);
   output::write_profile(path, profile);
   return path;
 }

@@ -52,7 +52,9 @@ class SyntheticRun {
   /// For profiles that are built node by node: one with no frames yet, and a frame for it.
   [[nodiscard]] output::Profile empty_profile(const SyntheticThread& thread) const;
   output::ProfileNode frame(const Call& call);
-  /// Numbers the nodes and fills in the load map.
+  /// Numbers the nodes, fills in the load map, and returns the name of its file.
+  std::string complete(output::Profile& profile) const;
+  /// Completes it too.
   std::string write(output::Profile& profile) const;
 
  private:

@@ -16,6 +16,7 @@ class Hpcsample(CMakePackage):
     version("main", branch="main")
 
     variant("libpfm", default=True, description="Know libpfm4's names for counter events")
+    variant("mpi", default=False, description="Merge measurements over MPI")
 
     requires("platform=linux target=x86_64:", msg="hpcsample runs on x86-64 Linux")
     conflicts("%gcc@:11", msg="hpcsample needs GCC 12 or later")
@@ -35,6 +36,7 @@ class Hpcsample(CMakePackage):
     depends_on("libmd")
     depends_on("libpfm4", when="+libpfm")
     depends_on("libunwind@1.3:")
+    depends_on("mpi", when="+mpi")
     depends_on("xz")
     depends_on("zlib-api")
     depends_on("zstd")
@@ -45,4 +47,5 @@ class Hpcsample(CMakePackage):
         return [
             self.define("CMAKE_UNITY_BUILD", True),
             self.define_from_variant("HPCSAMPLE_WITH_LIBPFM", "libpfm"),
+            self.define_from_variant("HPCSAMPLE_WITH_MPI", "mpi"),
         ]
