@@ -1,0 +1,1 @@
+hpcsample_test(python USES python test_support NEEDS hpcsample hpcfnbounds)

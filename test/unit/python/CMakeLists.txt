@@ -1,0 +1,1 @@
+hpcsample_test(python_reading USES python names test_support LABELS asan)
