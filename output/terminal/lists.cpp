@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "fnbounds/base/text.hpp"
 #include "output/analysis/quantity.hpp"
@@ -71,6 +72,43 @@ void print_flat(const Page& page) {
   }
   page.screen.heading("Functions, by " + page.metric.name);
   page.screen.table({"", "self", "", "total", "function"}, rows);
+}
+
+void print_top_python_lines(const Page& page) {
+  constexpr std::size_t kMostLines = 3;
+  const std::size_t metric = page.request.metric;
+  const CallTree& tree = page.data.lines;
+  const auto is_python = [&](FunctionId function) {
+    return page.names.module(function) == "[python]";
+  };
+  // What a line has native code do is its own cost: nobody looks for it elsewhere.
+  std::vector<Node> innermost(tree.size(), kRoot);
+  std::map<std::pair<FunctionId, std::uint32_t>, double> own;
+  for (Node node = 1; node < tree.size(); ++node) {
+    const SourceSite& site = page.names[tree.site(node)];
+    innermost[node] =
+        site.source.line != 0 && is_python(site.function) ? node : innermost[tree.parent(node)];
+    if (innermost[node] == kRoot) continue;
+    const SourceSite& line = page.names[tree.site(innermost[node])];
+    own[{line.function, line.source.line}] += tree.self(metric)[node];
+  }
+  if (own.empty()) return;
+  std::vector<LineTotal> lines;
+  for (LineTotal& line : line_totals(tree, page.names, metric)) {
+    const auto found = own.find({line.function, line.source.line});
+    if (found == own.end() || found->second == 0 || found->second < page.least(2)) continue;
+    line.costs[metric].self = found->second;
+    lines.push_back(std::move(line));
+  }
+  if (lines.empty()) return;
+  std::stable_sort(lines.begin(), lines.end(), [&](const LineTotal& left, const LineTotal& right) {
+    return left.costs[metric].self > right.costs[metric].self;
+  });
+  lines.resize(std::min(lines.size(), kMostLines));
+  SourceFiles sources(page.request.source_path, page.data.measured_at);
+  page.screen.heading("Top Python lines with the native code that they call, by " +
+                      page.metric.name);
+  print_line_table(page, lines, sources);
 }
 
 void print_lines(const Page& page) {

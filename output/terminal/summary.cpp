@@ -163,6 +163,7 @@ void print_summary(const Page& page) {
   const CallTree tree = without_internals(page.data.functions, page.names).tree;
   print_hot_path(page, tree);
   print_top_functions(page, tree);
+  print_top_python_lines(page);
   print_phases(page);
   const std::vector<std::string> findings = describe_imbalance(page.data, page.request.metric);
   if (!findings.empty()) page.screen.heading("Imbalance");

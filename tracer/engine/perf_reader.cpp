@@ -27,7 +27,7 @@ Nanos perf_period(const TimerOptions& timers) {
 
 bool is_beyond_doubt(const CallPath& path) {
   if (path.end == WalkEnd::kNotUnwound) return path.frames.front().module != ModuleId::kNone;
-  return path.end == WalkEnd::kBase && !path.scanned && !has_unread_frames(path);
+  return path.end == WalkEnd::kBase && !path.scanned;
 }
 
 bool PerfReader::note_depth(std::uint64_t bytes) {
@@ -111,6 +111,7 @@ SharedStack PerfReader::walk(SamplingTools& tools, const RingRecord& sample) {
   if (stack->deferred || is_beyond_doubt(stack->path)) {
     last_depth_ = stack->path.frames.size();
     ++samples_;
+    met_interpreter_ = met_interpreter_ || (!stack->deferred && has_unread_frames(stack->path));
     return stack;
   }
   if (stack->path.end == WalkEnd::kUnreadableStack) {

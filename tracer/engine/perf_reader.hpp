@@ -28,6 +28,8 @@ class PerfReader {
 
   /// True once the stacks have outgrown the sampler's copies, and larger ones are to be had.
   [[nodiscard]] bool is_outgrown() const;
+  /// True once a copy has passed through an interpreter, whose frames only a stop can give.
+  [[nodiscard]] bool has_met_interpreter() const { return met_interpreter_; }
   [[nodiscard]] std::optional<Clock::time_point> exited_at() const { return exited_at_; }
   /// Of the last sample; -1 before the first.
   [[nodiscard]] int cpu() const { return cpu_; }
@@ -45,6 +47,7 @@ class PerfReader {
   std::size_t last_depth_ = 0;
   std::uint64_t samples_ = 0;
   int cpu_ = -1;
+  bool met_interpreter_ = false;
 };
 
 }  // namespace hpcsample::tracer

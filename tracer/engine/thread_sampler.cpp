@@ -45,7 +45,8 @@ bool ThreadSampler::takes_sleeping_stacks() const {
 bool ThreadSampler::suits_perf() const {
   const Clock::time_point now = Clock::now();
   // Providers are not asked about perf's copies.
-  return !hint_.had_provided && now > process_.space->code_changed_at() + kRestAfterCodeChange &&
+  return !hint_.had_provided && !perf_.has_met_interpreter() &&
+         now > process_.space->code_changed_at() + kRestAfterCodeChange &&
          now > process_.clock_needed_until.load();
 }
 

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <string>
 
 #include "fnbounds/base/text.hpp"
@@ -29,14 +29,16 @@ inline std::string line_with(const std::string& target, const std::string& comme
 
 class ProfiledPython : public testing::Test {
  protected:
-  /// Of a script that prints `prompt` and then waits for a line. It gets that once a checkpoint has
-  /// shown its frames, so that no sample falls into the time before the interpreter is analysed.
-  Folded profile(const Command& command, const std::string& prompt, const Launch& launch = {}) {
-    Child job(
-        Command{hpcsample_, "-e", "CPUTIME@1000", "-e", "REALTIME@1000", "-o", output_} + command,
-        launch);
+  /// Of a script that prints `prompt` and then waits for a line. It gets that once the
+  /// interpreter's names are saved, so that no sample falls into the time before its binary is
+  /// analysed.
+  Folded profile(const Command& options, const Command& command, const std::string& prompt,
+                 const Launch& launch) {
+    Child job(Command{hpcsample_, "-e", "CPUTIME@1000", "-e", "REALTIME@1000", "-o", output_} +
+                  options + command,
+              launch);
     prompted_ = job.await_line(prompt);
-    await("the Python frames", [&] { return !files_in_structs().empty(); });
+    await_file("hpcsample", std::to_string(std::filesystem::file_size(command[0])) + ".functions");
     job.send("\n");
     result_ = job.wait();
     EXPECT_EQ(result_.exit_code, 0) << result_.err;
@@ -52,10 +54,9 @@ class ProfiledPython : public testing::Test {
     return Folded(text);
   }
 
-  [[nodiscard]] std::vector<std::string> files_in_structs() const {
-    const std::string folder = output_ + "/structs";
-    return access(folder.c_str(), F_OK) == 0 ? files_in(folder, ".hpcstruct")
-                                             : std::vector<std::string>{};
+  void await_file(const std::string& folder, const std::string& suffix) const {
+    const std::string path = output_ + "/" + folder;
+    await(suffix, [&] { return std::filesystem::exists(path) && !files_in(path, suffix).empty(); });
   }
 
   [[nodiscard]] std::string report(const Command& options) const {

@@ -19,8 +19,8 @@ class Scenes : public ProfiledPython {
   }
 
   Folded scene(const std::string& name, const Command& options = {}) {
-    return profile(options + Command{kSystemPython, dir_.copy(python_target("scenes.py")), name},
-                   "ready", {.directory = dir_.path(), .as_user = true});
+    return profile(options, {kSystemPython, dir_.copy(python_target("scenes.py")), name}, "ready",
+                   {.directory = dir_.path(), .as_user = true});
   }
 
   /// Of the lines whose path has both.
@@ -63,15 +63,17 @@ TEST_F(Scenes, SharesOfFunctionsAndLinesAreTrue) {
     std::string place = line_with("scenes.py", "share " + part) + ",";
     std::replace(place.begin(), place.end(), ':', ',');
     ASSERT_THAT(table, HasSubstr(place));
-    const std::string inclusive = table.substr(table.rfind(',', table.find('\n', table.find(place))) + 1);
+    const std::string inclusive =
+        table.substr(table.rfind(',', table.find('\n', table.find(place))) + 1);
     EXPECT_NEAR(std::stod(inclusive) * 1e6 / cpu.under("shares"), seconds / total, 0.03) << table;
   }
 }
 
 TEST_F(Scenes, PythonAndNativeFramesAreOfOneMoment) {
   const Folded cpu = scene("alternates");
-  EXPECT_GT(time_with(cpu, "in_zlib", ";deflate"), 0) << cpu.text();
-  EXPECT_EQ(time_with(cpu, "in_zlib", ";deflate"), cpu.under("deflate")) << cpu.text();
+  EXPECT_GT(time_with(cpu, "in_zlib", ";deflate;"), 0) << cpu.text();
+  EXPECT_EQ(time_with(cpu, "in_zlib", ";deflate;"), time_with(cpu, "deflate", ";deflate;"))
+      << cpu.text();
   EXPECT_GT(time_with(cpu, "in_libc", ";ffi_call"), 0) << cpu.text();
   EXPECT_EQ(time_with(cpu, "in_libc", ";ffi_call"), cpu.under("ffi_call")) << cpu.text();
 }
@@ -107,8 +109,8 @@ TEST_F(Scenes, AttachesAndWritesTheOlderFormat) {
   Child job({kSystemPython, python_target("scenes.py"), "through_c"});
   job.await_line("ready");
   Child profiler(
-      {hpcsample_, "--file-version", "2", "-o", output_, "-p", std::to_string(job.pid())});
-  await("the Python frames", [&] { return !files_in_structs().empty(); });
+      {hpcsample_, "--file-version", "2", "-o", output_, "--attach", std::to_string(job.pid())});
+  await_file("structs", ".hpcstruct");
   job.send("\n");
   EXPECT_EQ(job.wait().exit_code, 0);
   EXPECT_EQ(profiler.wait().exit_code, 0);
@@ -142,15 +144,16 @@ TEST_F(Scenes, OffAndUnknownVersionsKeepTheNativeFrames) {
 TEST_F(Scenes, TheSummaryLeadsToTheSlowLineOfOneRank) {
   if (!have_program("mpiexec.openmpi")) GTEST_SKIP() << "Open MPI is not installed";
   // In a network namespace, since the launcher listens on every address.
-  const Result job = run(
-      {"unshare", "--net", "--map-root-user", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh",
-       hpcsample_, "-o", output_, "mpiexec.openmpi", "-n", "2", "--allow-run-as-root",
-       "--oversubscribe", "--bind-to", "none", kSystemPython, python_target("ranks.py")},
-      {.environment = {"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_plm=isolated",
-                       "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_mpi_yield_when_idle=1",
-                       "TMPDIR=" + dir_.path()}});
+  const Result job =
+      run({"unshare", "--net", "--map-root-user", "sh", "-c", "ip link set lo up && exec \"$@\"",
+           "sh", hpcsample_, "-o", output_, "mpiexec.openmpi", "-n", "2", "--allow-run-as-root",
+           "--oversubscribe", "--bind-to", "none", kSystemPython, python_target("ranks.py")},
+          {.environment = {"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_plm=isolated",
+                           "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_mpi_yield_when_idle=1",
+                           "TMPDIR=" + dir_.path()}});
   ASSERT_EQ(job.exit_code, 0) << job.err;
-  EXPECT_THAT(report({}), ContainsRegex("search.*" + line_with("ranks.py", "the slow line")));
+  EXPECT_THAT(report({}), ContainsRegex(line_with("ranks.py", "the slow line") +
+                                        "  search[^\n]*\n *assert -1 not in seen.*rank 1"));
   EXPECT_GT(unqualified({"--rank", "1"}).under("main;search"), 800e3);
   EXPECT_THAT(unqualified({"--rank", "0", "--metric", "REALTIME"}).text(),
               ContainsRegex("<module>;main;([^\n]*;)?P?MPI_Barrier"));

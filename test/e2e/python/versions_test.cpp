@@ -34,7 +34,7 @@ class Version : public ProfiledPython, public testing::WithParamInterface<std::s
     const Result installed =
         run({HPCSAMPLE_SOURCE_DIR "/test/e2e/python/install", pythons, GetParam()});
     ASSERT_EQ(installed.exit_code, 0) << installed.err;
-    python_ = pythons + "/" + GetParam() + "/bin/python3";
+    python_ = pythons + "/" + GetParam() + "/bin/python3-stripped";
   }
 
   [[nodiscard]] Layout layout() const {
@@ -47,7 +47,7 @@ class Version : public ProfiledPython, public testing::WithParamInterface<std::s
 
 TEST_P(Version, ShowsEveryWayFromOneFunctionToAnother) {
   // Older versions know the script by this relative path alone.
-  const Folded cpu = profile({python_, "-S", "shapes.py"}, "has GIL ",
+  const Folded cpu = profile({}, {python_, "-S", "shapes.py"}, "has GIL ",
                              {.directory = python_target(""), .environment = {"LC_ALL=C.UTF-8"}});
   for (const std::string path :
        {"calls_back;sort_key", "consume;relay;produce", "drive;awaits;awaited", "größe_函数",
@@ -56,8 +56,7 @@ TEST_P(Version, ShowsEveryWayFromOneFunctionToAnother) {
     expect_callers(cpu, last == std::string::npos ? "main" : "main;" + path.substr(0, last),
                    path.substr(last + 1) + ";spin");
   }
-  EXPECT_THAT(cpu.text(),
-              ContainsRegex("(^|\n)<module>;main;build;(Built.)?__init__;spin"));
+  EXPECT_THAT(cpu.text(), ContainsRegex("(^|\n)<module>;main;build;(Built.)?__init__;spin"));
   EXPECT_THAT(cpu.text(), ContainsRegex("_bootstrap_inner;(Thread.)?run;competes;spin"));
   EXPECT_THAT(cpu.text(), Not(HasSubstr("_PyEval_EvalFrameDefault")));
   EXPECT_GT(cpu.under("spin"), 0.8 * 320e3) << cpu.text();
