@@ -149,7 +149,7 @@ void add_shared_options(SharedOptions& options, std::vector<cli::Option>& table)
 }
 
 std::string chosen_format(const SharedOptions& options) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kByExtension = {{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kByExtension = {{
       {".html", "html"},
       {".hpcsample", "hpcsample"},
       {".folded", "folded"},
