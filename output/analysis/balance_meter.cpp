@@ -77,7 +77,7 @@ Balance Team::finish() {
 }
 
 void BalanceMeter::add_thread(std::optional<int> rank, std::size_t process, std::uint32_t thread,
-                              const Share& share) {
+                              const Share& share, bool in_team) {
   if (rank) {
     if (rank != rank_) end_rank();
     rank_ = rank;
@@ -89,7 +89,8 @@ void BalanceMeter::add_thread(std::optional<int> rank, std::size_t process, std:
   if (!first_thread_) {
     first_thread_ = thread;
     first_share_.add(share);
-  } else if (takes_part(share)) {
+    first_in_team_ = in_team;
+  } else if (in_team || takes_part(share)) {
     threads_.add(static_cast<int>(thread), share);
     has_others_ = true;
   }
@@ -107,7 +108,7 @@ void BalanceMeter::end_rank() {
 }
 
 void BalanceMeter::end_process() {
-  if (first_thread_ && has_others_ && takes_part(first_share_)) {
+  if (first_thread_ && has_others_ && (first_in_team_ || takes_part(first_share_))) {
     threads_.add(static_cast<int>(*first_thread_), first_share_);
   }
   if (threads_.size() > 1) {
@@ -124,10 +125,10 @@ void BalanceMeter::end_process() {
   has_others_ = false;
 }
 
-/// A thread that only coordinates has no part in the work, but an OpenMP thread left idle has.
+/// A thread that only coordinates has no part in the work.
 bool BalanceMeter::takes_part(const Share& share) const {
   constexpr double kLeastShare = 0.05;
-  return share.split.working() > kLeastShare * most_work_ || share.split[ActivityKind::kOpenMp] > 0;
+  return share.split.working() > kLeastShare * most_work_;
 }
 
 }  // namespace hpcsample::report

@@ -43,8 +43,9 @@ class Team {
 /// by rank, and within it by process.
 class BalanceMeter {
  public:
+  /// A thread `in_team` takes part however idle it was.
   void add_thread(std::optional<int> rank, std::size_t process, std::uint32_t thread,
-                  const Share& share);
+                  const Share& share, bool in_team);
   /// Call after the last thread, and before the three below.
   void finish();
 
@@ -65,6 +66,7 @@ class BalanceMeter {
   std::size_t process_ = 0;
   std::optional<std::uint32_t> first_thread_;  ///< Judged last: it may only start the others.
   Share first_share_;
+  bool first_in_team_ = false;
   double most_work_ = 0;
   bool has_others_ = false;
   Balance worst_threads_;

@@ -55,6 +55,11 @@ std::size_t Dataset::choose_metric(const std::string& name) const {
   // hpcrun has two names for wall time.
   const auto real_time = find_metric(kRealTime);
   if (real_time && strcasecmp(name.c_str(), "WALLCLOCK") == 0) return *real_time;
+  if (strcasecmp(name.c_str(), kOpenMpIdle.data()) == 0) {
+    throw Error("show the metric " + printable(name),
+                "no whole OpenMP team's wall time is selected",
+                "It needs a run with several OpenMP threads and REALTIME, and no --thread.");
+  }
   throw Error(
       "show the metric " + printable(name),
       printable(directories.front()) + " holds only " + recorded,

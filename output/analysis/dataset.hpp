@@ -8,6 +8,7 @@
 #include "output/analysis/call_tree.hpp"
 #include "output/analysis/history.hpp"
 #include "output/analysis/name_table.hpp"
+#include "output/analysis/parallel_summary.hpp"
 #include "output/format/profile.hpp"
 
 namespace hpcsample::report {
@@ -33,6 +34,7 @@ struct ProcessSummary {
   std::uint64_t start_time = 0;  ///< Nanoseconds since the epoch; both 0 if unknown.
   std::uint64_t end_time = 0;
   bool complete = true;
+  ParallelUse parallel;
   ProcessResources resources;
 };
 
@@ -123,6 +125,7 @@ struct Dataset {
   std::vector<Balance> rank_balance;     ///< By metric.
   std::vector<Balance> thread_balance;   ///< By metric: that of the process with most to gain.
   std::size_t threaded_processes = 0;    ///< Those in which at least two threads work.
+  ParallelSummary parallel;              ///< Worked out from the processes', at the end of load().
 
   std::optional<output::SamplingStatistics> statistics;  ///< Unset for hpcrun's files.
   std::size_t profile_count = 0;

@@ -11,7 +11,7 @@
 namespace hpcsample::report {
 namespace {
 
-static_assert(output::plain::field_count<Dataset>() == 21 &&
+static_assert(output::plain::field_count<Dataset>() == 22 &&
                   output::plain::field_count<MetricInfo>() == 5 &&
                   output::plain::field_count<ThreadSummary>() == 8,
               "If Merger fills the new field and it is a sum, or holds a Node or an index, teach "

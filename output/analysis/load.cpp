@@ -11,6 +11,7 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file_stamp.hpp"
 #include "fnbounds/base/text.hpp"
+#include "output/analysis/efficiency.hpp"
 #include "output/analysis/merged_report.hpp"
 #include "output/analysis/merger.hpp"
 #include "output/analysis/namesakes.hpp"
@@ -90,6 +91,8 @@ MergedPart merge_files(const MergeInput& input, std::size_t first, std::size_t e
           input.windows.narrow(files[index], profile)) {
         merger.add(files[index], profile, is_launcher,
                    trace_points_for(options.traces, index, files.size()));
+      } else if (options.selection.thread && !is_launcher) {
+        merger.pass_over(files[index], profile);
       }
       ++data.profile_count;
     } catch (const Error& error) {
@@ -176,6 +179,7 @@ void conclude(Dataset& data, const MergeInput& input, const ProfileSelection& se
   }
   tell_functions_apart(data.names);
   data.windows = input.windows.used();
+  data.parallel = summarise_parallel_use(data);
   data.measured_at = data.processes.front().start_time;
   if (data.measured_at == 0) data.measured_at = modification_time(input.files.front().path);
   if (data.measured_at == 0) data.measured_at = modification_time(directories.front());
@@ -202,10 +206,11 @@ Dataset merge_all(const Measurements& measurements, output::Peers& peers,
   peers.together([&] { windows.emplace(selection.window, directories, files); });
   std::mutex mutex;
   std::vector<std::string> warnings;
-  output::NameResolver resolver({}, [&](const std::string& text) {
-    const std::lock_guard lock(mutex);
-    warnings.push_back(text);
-  });
+  output::NameResolver resolver({.region_lines = options.region_lines},
+                                [&](const std::string& text) {
+                                  const std::lock_guard lock(mutex);
+                                  warnings.push_back(text);
+                                });
   for (const output::OpenMeasurement& each : measurements) {
     if (each.is_merged()) resolver.use_kept_names(each.path());
   }

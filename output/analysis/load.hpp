@@ -22,6 +22,8 @@ struct ProfileSelection {
   /// `focus` first accepts one. A `;` in a name is written `:`.
   std::vector<std::string> path;
   bool all_threads = false;  ///< Also idle helper threads and the launcher.
+  bool raw_paths = false;    ///< Leaves OpenMP workers' paths as they were measured.
+  bool idle_metric = false;  ///< Adds kOpenMpIdle, if the run has OpenMP teams.
   std::string description;
 };
 
@@ -39,6 +41,7 @@ struct LoadOptions {
   /// process, on all its CPUs.
   output::Peers* peers = nullptr;
   std::string* kept_names = nullptr;  ///< Gets NameResolver::kept_names().
+  bool region_lines = true;  ///< False keeps lines, which an edit moves, out of regions' names.
 };
 
 /// Merges the profiles of measurement directories and merged files. A file that cannot be read is

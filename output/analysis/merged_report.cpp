@@ -14,6 +14,12 @@ namespace {
 
 constexpr const char* kSummaryFile = "merged/summary";
 
+/// The stored summary has no idle metric, and has lines in its regions' names.
+bool answers(const Dataset& stored, const LoadOptions& options) {
+  const ProfileSelection& selection = options.selection;
+  return stored.parallel.teams == 0 || (options.region_lines && !selection.idle_metric);
+}
+
 }  // namespace
 
 Dataset write_merged_file(const std::string& source, const std::string& path, LoadOptions options) {
@@ -44,8 +50,8 @@ std::optional<Dataset> read_stored_summary(const output::OpenMeasurement& merged
                                            const LoadOptions& options, std::string& fault) {
   const ProfileSelection& some = options.selection;
   const bool is_selective = some.rank || some.thread || some.process || some.focus ||
-                            some.all_threads || !some.path.empty() || some.window.is_set() ||
-                            !some.description.empty();
+                            some.all_threads || some.raw_paths || !some.path.empty() ||
+                            some.window.is_set() || !some.description.empty();
   if (!merged.is_merged() || is_selective || options.traces != TraceDetail::kNone ||
       options.kept_names != nullptr) {
     return std::nullopt;
@@ -53,7 +59,7 @@ std::optional<Dataset> read_stored_summary(const output::OpenMeasurement& merged
   const std::string path = merged.path() + '/' + kSummaryFile;
   try {
     std::optional<Dataset> data = decode_dataset(output::read_stored_file(path).value_or(""));
-    if (!data) return std::nullopt;
+    if (!data || !answers(*data, options)) return std::nullopt;
     data->directories = {merged.path()};
     return data;
   } catch (const output::Malformed& error) {

@@ -51,9 +51,16 @@ Merger::Merger(Dataset& data, output::NameResolver& resolver, const ProfileSelec
       selection_(selection),
       namer_(resolver, data.names),
       placer_(namer_, data.names, data.lines, selection.focus, selection.path),
+      teams_(data, namer_, placer_, selection),
       share_meter_(namer_, data.names) {}
 
-void Merger::add(const ProfileFile& file, const output::Profile& profile, bool is_launcher,
+void Merger::pass_over(const ProfileFile& file, const output::Profile& profile) {
+  check_values(file, profile);
+  namer_.begin_profile(data_.directories[file.directory], profile);
+  teams_.meet(file, profile, placer_.place(profile, false));
+}
+
+void Merger::add(const ProfileFile& file, output::Profile& profile, bool is_launcher,
                  std::size_t trace_points) {
   check_values(file, profile);
   const std::vector<std::size_t> metrics = match_metrics(file, profile);
@@ -66,12 +73,14 @@ void Merger::add(const ProfileFile& file, const output::Profile& profile, bool i
 
   namer_.begin_profile(data_.directories[file.directory], profile);
   const PlacedProfile& placed = placer_.place(profile, is_launcher);
-  if (!is_launcher && is_idle_helper(profile, placed, namer_, data_.names)) {
+  if (!is_launcher && !teams_.meet(file, profile, placed) &&
+      is_idle_helper(profile, placed, namer_, data_.names)) {
     thread.kind = ThreadKind::kIdleHelper;
     const bool named =
         profile.thread == 0 ? asked_for : selection_.all_threads || selection_.thread;
     if (!named) return set_aside(std::move(thread), profile, metrics);
   }
+  teams_.add(file, profile, placed, thread.process);
   add_values(thread, profile, placed, metrics);
   history_meter_.add(thread, profile, placed, metrics);
   if (path_values_) add_path_values(thread, path_values_of(profile, placed, metrics));
@@ -80,7 +89,7 @@ void Merger::add(const ProfileFile& file, const output::Profile& profile, bool i
     *data_.statistics += profile.extras->statistics;
   }
   try {
-    if (trace_points > 0) thread.trace = load_trace(file.path, profile, placed, trace_points);
+    if (trace_points > 0) thread.trace = teams_.trace_of(file, profile, placed, trace_points);
   } catch (const Error& error) {
     data_.skipped.emplace_back(error.what());
   }
@@ -161,7 +170,8 @@ void Merger::add_values(ThreadSummary& thread, const output::Profile& profile,
     const Share& share = share_meter_.measure(self_);
     thread.splits[metric] += share.split;
     if (thread.kind == ThreadKind::kApplication) {
-      balances_[metric].add_thread(profile.rank, thread.process, thread.number, share);
+      balances_[metric].add_thread(profile.rank, thread.process, thread.number, share,
+                                   teams_.is_in_team());
     }
     const double stored = profile.metrics[own].quantum;
     const double quantum = stored > 0 && stored < kLargestValue ? stored : estimate_quantum(self_);
@@ -195,6 +205,7 @@ void Merger::finish() {
     const Quantum& quantum = quanta_[metric];
     if (quantum.weight > 0) data_.metrics[metric].quantum = quantum.weighted / quantum.weight;
   }
+  teams_.finish();
   for (auto* threads : {&data_.threads, &data_.set_aside}) {
     for (ThreadSummary& thread : *threads) thread.splits.resize(data_.metrics.size());
   }

@@ -10,6 +10,7 @@
 #include "output/analysis/placed_profile.hpp"
 #include "output/analysis/profile_files.hpp"
 #include "output/analysis/site_namer.hpp"
+#include "output/analysis/teams.hpp"
 
 namespace hpcsample::report {
 
@@ -19,11 +20,13 @@ class Merger {
   Merger(Dataset& data, output::NameResolver& resolver, const ProfileSelection& selection);
 
   /// Reads up to `trace_points` of its trace too. Throws Error, having added no value, if the
-  /// profile makes no sense.
-  void add(const ProfileFile& file, const output::Profile& profile, bool is_launcher,
+  /// profile makes no sense. It rewrites the paths of an OpenMP worker.
+  void add(const ProfileFile& file, output::Profile& profile, bool is_launcher,
            std::size_t trace_points);
   /// Makes add() fill ThreadSummary::values.
   void keep_path_values() { path_values_ = 0; }
+  /// For a thread that is not selected: it may have opened the regions of one that is.
+  void pass_over(const ProfileFile& file, const output::Profile& profile);
   void finish();
 
  private:
@@ -45,6 +48,7 @@ class Merger {
   const ProfileSelection& selection_;
   SiteNamer namer_;
   Placer placer_;
+  Teams teams_;
   ShareMeter share_meter_;
   HistoryMeter history_meter_{data_};
   std::vector<BalanceMeter> balances_;  ///< By metric.

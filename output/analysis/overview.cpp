@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "output/analysis/efficiency.hpp"
 #include "output/analysis/quantity.hpp"
 #include "output/analysis/window.hpp"
 
@@ -154,6 +155,7 @@ std::vector<std::string> caveats(const Dataset& data) {
       notes.push_back(metric.name + " shared a counter with other events; its values are scaled.");
     }
   }
+  if (!data.parallel.estimates.empty()) notes.push_back(describe_estimates(data));
   add_some(notes, data.warnings, 3, "");
   if (!data.set_aside.empty()) notes.push_back(describe_set_aside(data));
   return notes;

@@ -19,12 +19,14 @@ Placer::Placer(SiteNamer& namer, NameTable& names, CallTree& tree, Focus focus,
       not_sampled_(names.add_placeholder(kNotSampled)),
       facts_{{.in_focus = !focus_}} {}
 
-const PlacedProfile& Placer::place(const output::Profile& profile, bool under_launcher) {
+const PlacedProfile& Placer::place(const output::Profile& profile, bool under_launcher,
+                                   std::span<const SiteRange> sites) {
   const std::size_t count = profile.nodes.size();
   placed_.parents.resize(count);
   for (std::size_t node = 0; node < count; ++node)
     placed_.parents[node] = profile.nodes[node].parent;
-  namer_.name(profile.nodes, placed_.sites);
+  placed_.sites.assign(sites.begin(), sites.end());
+  if (sites.empty()) namer_.name(profile.nodes, placed_.sites);
   find_positions(under_launcher ? descend(kRoot, names_.add_placeholder(kLauncherPaths)) : kRoot);
 
   placed_.activities.resize(count);

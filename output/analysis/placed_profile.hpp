@@ -27,7 +27,9 @@ class Placer {
          std::vector<std::string> path = {});
 
   /// `under_launcher` puts the paths below kLauncherPaths. The result lives until the next call.
-  const PlacedProfile& place(const output::Profile& profile, bool under_launcher);
+  /// `sites`, if there are any, name the nodes in place of their addresses.
+  const PlacedProfile& place(const output::Profile& profile, bool under_launcher,
+                             std::span<const SiteRange> sites = {});
 
  private:
   static constexpr std::uint32_t kOffPath = UINT32_MAX;

@@ -35,6 +35,8 @@ class SiteNamer {
   [[nodiscard]] std::span<const FunctionId> functions(SiteRange range) const {
     return std::span(functions_).subspan(range.first, range.count);
   }
+  /// A frame that is nothing but a name.
+  SiteRange add_placeholder(std::string_view name);
 
  private:
   struct Module {
@@ -45,7 +47,6 @@ class SiteNamer {
   };
 
   std::uint32_t range_index(const output::ProfileNode& node);
-  SiteRange add_placeholder(std::string_view name);
   Module& module_at(std::size_t index);
   SiteRange resolve(const Module& module, LinkAddr address);
 

@@ -26,11 +26,13 @@ std::vector<TracePoint> thinned(const std::vector<TracePoint>& trace, std::size_
 }  // namespace
 
 std::vector<TracePoint> load_trace(const std::string& path, const output::Profile& profile,
-                                   const PlacedProfile& placed, std::size_t most_points) {
+                                   const PlacedProfile& placed, std::size_t most_points,
+                                   const Relocation& relocate) {
   std::vector<TracePoint> trace;
   output::read_trace(path, profile, [&](const output::TraceRecord& record) {
-    const bool is_gap = placed.sites[record.node].count == 0;
-    trace.push_back({record.time, is_gap ? kNoNode : placed.places[record.node]});
+    const Node node = relocate ? relocate(record.node, record.time) : record.node;
+    const bool is_gap = placed.sites[node].count == 0;
+    trace.push_back({record.time, is_gap ? kNoNode : placed.places[node]});
   });
   if (trace.empty()) return trace;
   std::stable_sort(trace.begin(), trace.end(), [](const TracePoint& left, const TracePoint& right) {

@@ -7,6 +7,7 @@
 #include "output/analysis/loop_totals.hpp"
 #include "output/analysis/overview.hpp"
 #include "output/export/history_export.hpp"
+#include "output/export/json_parallel.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -102,6 +103,7 @@ void JsonDocument::write_fields(JsonWriter& json) const {
   write_threads(json.key("threads"), data_.threads, true);
   write_threads(json.key("set_aside"), data_.set_aside, false);
   write_history_fields(json, data_, metric_);
+  write_parallel_use(json.key("parallel"), data_);
   write_functions(json);
   write_loops(json);
   write_tree(json);

@@ -95,6 +95,7 @@ void print_imbalance(const Page& page) {
   }
   page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
+  print_parallel_use(page);
   print_balance(page, data.rank_balance[page.request.metric], "rank", "");
   print_distributions(page);
   const Balance& threads = data.thread_balance[page.request.metric];

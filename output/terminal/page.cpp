@@ -69,6 +69,9 @@ Row Page::row_for(const OutlineRow& line) const {
     row.mark += (row.mark.empty() ? "" : " ") + mark;
   };
   if (line.frames > 1) add_mark(fmt::format("[recursive, {} deep]", grouped(line.frames)));
+  for (const EstimatedRegion& region : data.parallel.estimates) {
+    if (region.function == names[line.site].function) add_mark("[callers estimated]");
+  }
   if (line.cut) add_mark("[...]");
   return row;
 }

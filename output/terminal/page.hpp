@@ -45,6 +45,8 @@ void print_loops(const Page& page);
 void print_imbalance(const Page& page);
 /// Of the work over ranks and hosts, in a job with too many ranks to list.
 void print_distributions(const Page& page);
+/// The POP efficiencies, and what keeps OpenMP threads idle. Nothing for a serial program.
+void print_parallel_use(const Page& page);
 void print_threads(const Page& page);
 
 }  // namespace hpcsample::report

@@ -168,6 +168,7 @@ void print_summary(const Page& page) {
   const std::vector<std::string> findings = describe_imbalance(page.data, page.request.metric);
   if (!findings.empty()) page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
+  print_parallel_use(page);
   page.screen.heading(
       "More: --view top-down|bottom-up|flat|lines|loops|imbalance|threads|resources, -o "
       "report.html");

@@ -124,6 +124,7 @@ cli::Command diff_manual(SharedOptions& options, report::Scaling& scaling,
 
 int run_diff_command(const std::vector<std::string>& arguments) {
   SharedOptions options;
+  options.region_lines = false;
   report::Scaling scaling = report::Scaling::kNone;
   std::optional<double> limit;
   const auto directories = cli::parse_arguments(diff_manual(options, scaling, limit), arguments);

@@ -1,6 +1,7 @@
 #include "tracer/cli_report/shared_options.hpp"
 
 #include <regex.h>
+#include <strings.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -87,8 +88,13 @@ void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& tab
   ProfileSelection& selection = options.selection;
   table.insert(
       table.end(),
-      {{"-m --metric", "NAME", "CPUTIME (the default), REALTIME, or a counter that was measured",
-        [&](const std::string& name) { options.metric = name; }},
+      {{"-m --metric", "NAME",
+        "CPUTIME (the default), REALTIME, a counter that was measured, or OMP_IDLE: the time "
+        "that OpenMP threads waited, charged to the code that kept them waiting",
+        [&](const std::string& name) {
+          options.metric = name;
+          selection.idle_metric = strcasecmp(name.c_str(), report::kOpenMpIdle.data()) == 0;
+        }},
        selecting("--rank", "LIST", "only these MPI ranks, such as 0,4-7", selection,
                  &ProfileSelection::rank, number_matcher),
        selecting("--thread", "LIST", "only these threads of each process; 0 is the main thread",
@@ -108,7 +114,11 @@ void add_selecting_options(SharedOptions& options, std::vector<cli::Option>& tab
         "count the insides of MPI calls and OpenMP waits as those calls, as the summary does",
         [&](const std::string&) { options.fold_internals = true; }},
        {"--all-threads", "", "include idle helper threads and the MPI launcher's own processes",
-        [&](const std::string&) { selection.all_threads = true; }}});
+        [&](const std::string&) { selection.all_threads = true; }},
+       {"--raw-paths", "",
+        "show OpenMP workers' call paths as they were measured, not under the code that opened "
+        "their regions",
+        [&](const std::string&) { selection.raw_paths = true; }}});
 }
 
 std::size_t terminal_width(bool is_terminal) {
@@ -190,9 +200,9 @@ report::Dataset load_selected(const std::vector<std::string>& directories,
                               const SharedOptions& options, report::TraceDetail traces) {
   Progress progress;
   report::Dataset data = report::load(
-      directories,
-      {options.selection, traces,
-       [&](std::size_t done, std::size_t total) { progress.update(done, total); }, options.peers});
+      directories, {options.selection, traces,
+                    [&](std::size_t done, std::size_t total) { progress.update(done, total); },
+                    options.peers, nullptr, options.region_lines});
   if (options.fold_internals) report::fold_internals(data);
   return data;
 }

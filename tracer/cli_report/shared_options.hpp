@@ -24,6 +24,7 @@ struct SharedOptions {
   bool live = false;  ///< For `report` alone.
   bool fold_internals = false;
   output::Peers* peers = nullptr;  ///< Set in the programs for MPI.
+  bool region_lines = true;
 };
 
 /// Appends the options that fill `options`, but for --format, whose choices differ.
