@@ -18,6 +18,7 @@
 #include "fnbounds/names/dwarf_entries.hpp"
 #include "fnbounds/names/dwarf_file.hpp"
 #include "fnbounds/names/line_table.hpp"
+#include "fnbounds/names/openmp_regions.hpp"
 #include "fnbounds/names/source_names.hpp"
 
 namespace hpcsample::fnbounds {
@@ -142,6 +143,18 @@ class CompilationUnit {
     return location;
   }
 
+  RegionSource region_at(Dwarf_Addr address) {
+    if (!functions_) index_functions();
+    const std::optional<Dwarf_Die> outlined = functions_->find(address);
+    if (!outlined) return {};
+    const auto [known, added] = regions_.try_emplace(outlined->addr);
+    if (added) {
+      known->second = find_region_source(
+          die_, *outlined, [this](Dwarf_Addr at) { return locate(at).frames.back(); });
+    }
+    return known->second;
+  }
+
  private:
   void read_lines() {
     const auto offset = number_attribute(die_, DW_AT_stmt_list);
@@ -160,6 +173,7 @@ class CompilationUnit {
       scope = inner_scope(*scope, address);
       if (!scope) break;
       if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine || is_part_of(*scope, caller)) continue;
+      if (is_region_body(text_attribute(*scope, DW_AT_name))) continue;
       caller = *scope;
       if (const auto file = number_attribute(caller, DW_AT_call_file)) {
         location.frames.back().file = source_path(die_, *file);
@@ -230,6 +244,7 @@ class CompilationUnit {
   std::optional<LineTable> lines_;
   std::optional<RangeIndex<Dwarf_Die>> functions_;
   std::unordered_map<const void*, LinkAddr> copies_;  // Of inline functions, by declaration.
+  std::unordered_map<const void*, RegionSource> regions_;
   std::string_view main_program_;
 };
 
@@ -291,6 +306,12 @@ std::unique_ptr<DebugInfo> DebugInfo::read(int fd, const std::string& path, bool
   if (state->units.empty()) return nullptr;
   state->unit_index.seal();
   return std::unique_ptr<DebugInfo>(new DebugInfo(std::move(state)));
+}
+
+RegionSource DebugInfo::region_at(LinkAddr address) {
+  const auto unit = state_->unit_index.find(raw(address));
+  if (!unit || !state_->shared.has_functions) return {};
+  return state_->units[*unit].region_at(raw(address));
 }
 
 DebugLocation DebugInfo::locate(LinkAddr address) {

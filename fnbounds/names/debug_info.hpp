@@ -36,6 +36,13 @@ struct DebugLocation {
   std::string_view main_program;  ///< What this Fortran source file calls its main program.
 };
 
+/// Where an OpenMP region stands in the source.
+struct RegionSource {
+  std::uint32_t line = 0;  ///< Of its directive; 0 if unknown.
+  DebugFrame owner;        ///< Set where the symbol does not tell the function that it is in.
+  bool has_several_owners = false;  ///< As the instances of a template are.
+};
+
 /// One file's DWARF, in our own memory. A compilation unit is parsed when an address first falls in
 /// it. Not thread-safe.
 class DebugInfo {
@@ -51,6 +58,8 @@ class DebugInfo {
 
   /// No frames if nothing is known. The views live as long as this object.
   DebugLocation locate(LinkAddr address);
+  /// `address` is in the function that a compiler made of the region.
+  RegionSource region_at(LinkAddr address);
 
  private:
   struct State;

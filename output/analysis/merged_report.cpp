@@ -16,8 +16,10 @@ constexpr const char* kSummaryFile = "merged/summary";
 
 /// The stored summary has no idle metric, and has lines in its regions' names.
 bool answers(const Dataset& stored, const LoadOptions& options) {
-  const ProfileSelection& selection = options.selection;
-  return stored.parallel.teams == 0 || (options.region_lines && !selection.idle_metric);
+  for (std::uint32_t id = 0; !options.region_lines && id < stored.names.function_count(); ++id) {
+    if (output::names_openmp_region(stored.names.name(FunctionId{id}))) return false;
+  }
+  return stored.parallel.teams == 0 || !options.selection.idle_metric;
 }
 
 }  // namespace

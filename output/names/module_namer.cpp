@@ -231,9 +231,25 @@ SourceLocation ModuleNamer::locate(LinkAddr address) {
     } else if (is_real && frame.function.empty()) {
       named.defined_at = number_among_namesakes(function);
     }
+    if (is_real && dwarf_ && named.function.find("[OpenMP region") != std::string_view::npos) {
+      named.function = region_name(named.function, address);
+    }
     location.frames.push_back(named);
   }
   return location;
+}
+
+/// Adds to `name`, which is what the region's symbol tells.
+std::string_view ModuleNamer::region_name(std::string_view name, LinkAddr address) {
+  const fnbounds::RegionSource source = dwarf_->region_at(address);
+  std::string whole(name);
+  if (name.starts_with('[') && !source.owner.function.empty()) {
+    const std::string_view owner = name_of(source.owner, "", "");
+    whole = fmt::format("{} {}",
+                        source.has_several_owners ? owner.substr(0, owner.find('<')) : owner, name);
+  }
+  if (options_.region_lines && source.line != 0) whole += fmt::format(" at line {}", source.line);
+  return intern(std::move(whole));
 }
 
 void ModuleNamer::tell_unreadable() {

@@ -46,6 +46,7 @@ class ModuleNamer final : public ModuleNames {
   std::string_view name_of(const fnbounds::DebugFrame& frame, std::string_view symbol,
                            std::string_view main_program);
   std::string_view name_of(std::string_view symbol, std::string_view main_program);
+  std::string_view region_name(std::string_view name, LinkAddr address);
   std::string_view label_at(LinkAddr address);
   std::string_view intern(std::string text);
 

@@ -43,9 +43,9 @@ class ModuleNames {
 };
 
 struct NameOptions {
-  bool lines = true;         ///< False: function names alone, and no DWARF is read.
-  bool debuginfod = true;    ///< Ask the servers in DEBUGINFOD_URLS, if it is set.
-  bool region_lines = true;  ///< An OpenMP region's name ends with its line.
+  bool lines = true;          ///< False: function names alone, and no DWARF is read.
+  bool debuginfod = true;     ///< Ask the servers in DEBUGINFOD_URLS, if it is set.
+  bool region_lines = false;  ///< An OpenMP region's name ends with its line.
 };
 
 /// Turns addresses into names, never from another build than the one that ran. Thread-safe.

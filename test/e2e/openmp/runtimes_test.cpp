@@ -33,8 +33,9 @@ TEST_P(Runtime, WorkersTimeAndIdleTimeGoWhereTheyBelong) {
   EXPECT_NEAR(worker.under("main;coarse;sweep") / worker.total(), 0.25, 0.1) << worker.text();
   for (const std::string function : {"sweep", "uneven"}) {
     const std::string found = run({"grep", "-n", function + "'s region", source}).out;
-    EXPECT_THAT(summary + worker.text(), ContainsRegex(function + " .OpenMP region[ 0-9]*. at line " +
-                                       found.substr(0, found.find(':')) + "[ ;]"));
+    EXPECT_THAT(summary + worker.text(),
+                ContainsRegex(function + " .OpenMP region[ 0-9]*. at line " +
+                              found.substr(0, found.find(':')) + "[ ;]"));
   }
   EXPECT_THAT(run({hpcsample_path(), "diff", out, out, "-f", "folded"}).out,
               ContainsRegex(";sweep .OpenMP region[ 0-9]*.;work"));
