@@ -31,19 +31,21 @@ std::vector<FunctionShare> HotFunctions::top(std::size_t count, const ModuleTabl
 
   NameResolver resolver({.lines = false, .debuginfod = false});
   // By name, since the parts of one function, such as `f.cold`, have bounds of their own.
-  std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, double> by_name;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view, std::uint32_t>, double>
+      by_name;
   for (const auto& [function, value] : values_) {
     const auto module = modules.find(function.first);
     if (!module || module_totals[function.first] < threshold) continue;
     ModuleNames& names = resolver.module(module->description, directory);
     const SourceFrame& frame = names.resolve(function.second).frames.front();
-    by_name[{frame.function, names.label(), frame.defined_at}] += value;
+    by_name[{frame.function, names.label(), frame.defined_in, frame.defined_at}] += value;
   }
   std::vector<FunctionShare> shares;
   shares.reserve(by_name.size());
   for (const auto& [key, value] : by_name) {
-    const auto& [name, module, number] = key;
-    const std::string which = number > 0 ? " [#" + std::to_string(number) + "]" : "";
+    const auto& [name, module, file, number] = key;
+    const std::string which =
+        file.empty() && number > 0 ? " [#" + std::to_string(number) + "]" : "";
     shares.push_back({printable(name) + which, printable(module), value});
   }
   std::stable_sort(

@@ -52,6 +52,7 @@ class Scenes : public ProfiledPython {
 
 TEST_F(Scenes, SharesOfFunctionsAndLinesAreTrue) {
   const Folded cpu = scene("shares");
+  EXPECT_THAT(result_.err, ContainsRegex("%  two_lines +\\[python]"));
   std::map<std::string, double> truth;
   double total = 0;
   for (const std::string part : {"A", "B", "C"}) {
