@@ -42,6 +42,35 @@ std::string_view content_of(const Elf_Data* data) {
   return {static_cast<const char*>(data->d_buf), data->d_size};
 }
 
+/// dwz may move nothing but strings into its file, which libdw then takes for one without DWARF.
+/// An empty line table, which is only in our memory, satisfies it.
+void add_line_section(Elf* elf) {
+  static constexpr char kName[] = ".debug_line";
+  static constexpr char kContent[4] = {};
+  const auto append = [](Elf_Scn* section, std::string_view bytes, GElf_Shdr& header) {
+    Elf_Data* const data =
+        gelf_getshdr(section, &header) != nullptr ? elf_newdata(section) : nullptr;
+    if (data == nullptr) return false;
+    data->d_buf = const_cast<char*>(bytes.data());
+    data->d_size = bytes.size();
+    data->d_off = static_cast<std::int64_t>(header.sh_size);
+    header.sh_size += bytes.size();
+    return gelf_update_shdr(section, &header) != 0;
+  };
+  std::size_t names = 0;
+  GElf_Shdr table;
+  GElf_Shdr added;
+  if (elf_getshdrstrndx(elf, &names) != 0 ||
+      !append(elf_getscn(elf, names), {kName, sizeof kName}, table)) {
+    return;
+  }
+  Elf_Scn* const section = elf_newscn(elf);
+  if (!append(section, {kContent, sizeof kContent}, added)) return;
+  added.sh_name = table.sh_size - sizeof kName;
+  added.sh_type = SHT_PROGBITS;
+  gelf_update_shdr(section, &added);
+}
+
 std::string hex_of(const void* bytes, ssize_t size) {
   return size > 0 ? to_hex({static_cast<const char*>(bytes), static_cast<std::size_t>(size)}) : "";
 }
@@ -55,6 +84,10 @@ std::unique_ptr<DwarfFile> DwarfFile::read(int fd, const Notify& on_fault) {
   if (file->elf_ == nullptr || dwarf_sections(file->elf_).empty()) return nullptr;
   const auto packed = file->decompress_sections();
   if (!packed) file->dwarf_ = dwarf_begin_elf(file->elf_, DWARF_C_READ, nullptr);
+  if (!packed && file->dwarf_ == nullptr && file->section("info").empty()) {
+    add_line_section(file->elf_);
+    file->dwarf_ = dwarf_begin_elf(file->elf_, DWARF_C_READ, nullptr);
+  }
   const bool has_units = packed || !file->section("info").empty();
   const std::string refusal = file->dwarf_ == nullptr && !packed ? dwarf_errmsg(-1) : "";
   const void* build_id = nullptr;
