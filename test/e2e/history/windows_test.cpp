@@ -32,7 +32,7 @@ void expect_windows_to_part_the_stages(const Measured& run) {
 }
 
 TEST(Windows, TheyPartARunInEveryFormatAndThePhasesAreNamed) {
-  const Measured run("stages", {}, {"-t"});
+  const Measured run("stages", {}, {"-t", "--sampler", "ptrace"});
   expect_windows_to_part_the_stages(run);
   const std::string middle = middle_of_rest(run);
   for (const char* format : {"text", "csv", "speedscope", "chrome-trace", "json"}) {
@@ -63,6 +63,17 @@ TEST(Windows, TheyPartARunInEveryFormatAndThePhasesAreNamed) {
   EXPECT_THAT(run.try_report({"--from", "1h"}).err, HasSubstr("the run ended after"));
   EXPECT_THAT(run.try_report({"--from", "2", "--to", "1s"}).err, HasSubstr("not later than"));
   EXPECT_EQ(run.try_report({"--from", "soon"}).exit_code, 125);
+}
+
+TEST(Windows, SamplesFromPerfEventsHaveTheirTimesToo) {
+  const Measured run("stages", {});
+  const Folded before = Folded::of(run.directory, {"--to", middle_of_rest(run)});
+  const Folded after = Folded::of(run.directory, {"--from", middle_of_rest(run)});
+  EXPECT_EQ(before.under("solve"), 0) << before.text();
+  EXPECT_GT(after.under("solve"), 400'000) << after.text();
+  // A sample stands for the running time up to the next, which may come after the rest. A period
+  // has up to 6.7 ms, and its weight may be doubled.
+  EXPECT_LT(after.under("set_up"), 14'000) << after.text();
 }
 
 TEST(Windows, TheySurviveFlushesInTheOlderFormat) {
