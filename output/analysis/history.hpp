@@ -72,7 +72,7 @@ struct TimelineKey {
   std::uint32_t level = 0;
   std::uint64_t block = 0;  ///< Counted from the epoch.
 
-  friend auto operator<=>(const TimelineKey&, const TimelineKey&) = default;
+  friend auto operator<=>(const TimelineKey&, const TimelineKey&) = default;  // NOLINT
 };
 
 inline constexpr std::size_t kSlicesABlock = 32;

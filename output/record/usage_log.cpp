@@ -81,16 +81,13 @@ void UsageLog::add_memory(const TimedMemory& reading) {
 
 void UsageLog::add_file_time(std::uint32_t node_id, std::string_view call, std::string_view file,
                              double seconds, TimeSpan span) {
-  auto known = files_.find(std::tuple(node_id, call, file));
-  if (known == files_.end() && files_.size() >= kMostNamedFiles) {
-    file = kOtherFiles;
-    known = files_.find(std::tuple(node_id, call, file));
+  std::tuple key(node_id, call, std::string(file));
+  if (files_.size() >= kMostNamedFiles && !files_.contains(key)) {
+    std::get<std::string>(key) = kOtherFiles;
   }
-  if (known == files_.end()) {
-    if (files_.size() >= kMostFiles) return;
-    const auto series = static_cast<std::uint32_t>(kFirstFileSeries + files_.size());
-    known = files_.emplace(std::tuple(node_id, call, std::string(file)), series).first;
-  }
+  if (files_.size() >= kMostFiles && !files_.contains(key)) return;
+  const auto series = static_cast<std::uint32_t>(kFirstFileSeries + files_.size());
+  const auto known = files_.try_emplace(std::move(key), series).first;
   table_.add(known->second, seconds, span);
 }
 
