@@ -56,7 +56,9 @@ struct PathValue {
   Node node = kNoNode;
   std::uint8_t metric = 0;
   ActivityKind activity = ActivityKind::kComputing;
-  bool blocked = false;  ///< The thread was blocked in a system call there.
+  bool blocked = false;     ///< The thread was blocked in a system call there.
+  std::uint8_t level = 0;   ///< Of `slice`, as in SliceGrid.
+  std::uint64_t slice = 0;  ///< Counted from the epoch. Only sliced values have one.
 };
 
 struct ThreadSummary {
@@ -69,6 +71,7 @@ struct ThreadSummary {
   std::vector<TracePoint> trace;  ///< Ends with a gap.
   /// Only for the web page, and in a large run only for some threads.
   std::optional<std::vector<PathValue>> values;
+  std::optional<std::vector<PathValue>> sliced_values;  ///< The same by slice of time.
 };
 
 /// A rank, or a thread of one process, among those that share the work.
@@ -126,6 +129,9 @@ struct Dataset {
   std::vector<Balance> thread_balance;   ///< By metric: that of the process with most to gain.
   std::size_t threaded_processes = 0;    ///< Those in which at least two threads work.
   ParallelSummary parallel;              ///< Worked out from the processes', at the end of load().
+  /// The sum of what was taken from ThreadSummary::sliced_values, unless that grew too large.
+  std::vector<PathValue> other_sliced_values;
+  bool sliced_values_lost = false;
 
   std::optional<output::SamplingStatistics> statistics;  ///< Unset for hpcrun's files.
   std::size_t profile_count = 0;

@@ -6,14 +6,15 @@
 
 #include "output/analysis/balance_meter.hpp"
 #include "output/analysis/name_import.hpp"
+#include "output/analysis/path_values.hpp"
 #include "output/pack/plain_data.hpp"
 
 namespace hpcsample::report {
 namespace {
 
-static_assert(output::plain::field_count<Dataset>() == 22 &&
+static_assert(output::plain::field_count<Dataset>() == 24 &&
                   output::plain::field_count<MetricInfo>() == 5 &&
-                  output::plain::field_count<ThreadSummary>() == 8,
+                  output::plain::field_count<ThreadSummary>() == 9,
               "If Merger fills the new field and it is a sum, or holds a Node or an index, teach "
               "add_dataset() about it. Then correct the count.");
 
@@ -99,10 +100,11 @@ void add_threads(Dataset& sum, Dataset& later, const NameImport& ids) {
       for (TracePoint& point : thread.trace) {
         if (point.node != kNoNode) point.node = functions[point.node];
       }
-      if (!thread.values) continue;
-      for (PathValue& value : *thread.values) value.node = lines[value.node];
     }
   }
+  retarget_path_values(later, lines);
+  move_to_end(sum.other_sliced_values, later.other_sliced_values);
+  sum.sliced_values_lost = sum.sliced_values_lost || later.sliced_values_lost;
   move_to_end(sum.threads, later.threads);
   move_to_end(sum.set_aside, later.set_aside);
   move_to_end(sum.processes, later.processes);

@@ -9,10 +9,8 @@ namespace hpcsample::report {
 void fold_internals(Dataset& data) {
   Reshaped lines = without_internals(data.lines, data.names);
   Reshaped functions = without_internals(data.functions, data.names);
-  for (ThreadSummary& thread : data.threads) {
-    retarget(thread.trace, functions.target);
-    if (thread.values) retarget(*thread.values, lines.target);
-  }
+  for (ThreadSummary& thread : data.threads) retarget(thread.trace, functions.target);
+  retarget_path_values(data, lines.target);
   data.lines = std::move(lines.tree);
   data.functions = std::move(functions.tree);
 }

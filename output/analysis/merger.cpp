@@ -82,8 +82,13 @@ void Merger::add(const ProfileFile& file, output::Profile& profile, bool is_laun
   }
   teams_.add(file, profile, placed, thread.process);
   add_values(thread, profile, placed, metrics);
-  history_meter_.add(thread, profile, placed, metrics);
-  if (path_values_) add_path_values(thread, path_values_of(profile, placed, metrics));
+  const output::History& history = history_meter_.add(thread, profile, placed, metrics);
+  if (path_values_) {
+    thread.values = path_values_of(profile, placed, metrics);
+    if (history.run_start != 0)
+      thread.sliced_values = sliced_values_of(profile, history, placed, metrics);
+    count_path_values(thread);
+  }
   if (profile.extras) {
     if (!data_.statistics) data_.statistics.emplace();
     *data_.statistics += profile.extras->statistics;
@@ -184,15 +189,15 @@ void Merger::add_values(ThreadSummary& thread, const output::Profile& profile,
   }
 }
 
-void Merger::add_path_values(ThreadSummary& thread, std::vector<PathValue> values) {
+void Merger::count_path_values(const ThreadSummary& thread) {
   // Ranks are judged by their work, so only when all their threads are in.
   const std::optional<int> rank = data_.processes[thread.process].rank;
   const bool continues_rank =
       rank && !data_.threads.empty() && data_.processes[data_.threads.back().process].rank == rank;
   std::size_t held = path_values_.value_or(0);
-  if (held > 2 * kMostPathValues && !continues_rank) held = limit_path_values(data_);
-  path_values_ = held + values.size();
-  thread.values = std::move(values);
+  if (held > 3 * kMostPathValues && !continues_rank) held = limit_path_values(data_);
+  path_values_ = held + (thread.values ? thread.values->size() : 0) +
+                 (thread.sliced_values ? thread.sliced_values->size() : 0);
 }
 
 void Merger::finish() {
@@ -225,10 +230,8 @@ void Merger::drop_empty_paths() {
     }
   }
   Reshaped kept = without_empty(data_.lines, std::move(needed));
-  for (ThreadSummary& thread : data_.threads) {
-    retarget(thread.trace, kept.target);
-    if (thread.values) retarget(*thread.values, kept.target);
-  }
+  for (ThreadSummary& thread : data_.threads) retarget(thread.trace, kept.target);
+  retarget_path_values(data_, kept.target);
   data_.lines = std::move(kept.tree);
 }
 

@@ -41,7 +41,7 @@ class Merger {
                  const std::vector<std::size_t>& metrics);
   void add_values(ThreadSummary& thread, const output::Profile& profile,
                   const PlacedProfile& placed, const std::vector<std::size_t>& metrics);
-  void add_path_values(ThreadSummary& thread, std::vector<PathValue> values);
+  void count_path_values(const ThreadSummary& thread);
   void drop_empty_paths();
 
   Dataset& data_;

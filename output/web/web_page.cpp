@@ -11,6 +11,8 @@
 #include "output/analysis/totals.hpp"
 #include "output/export/json_document.hpp"
 #include "output/terminal/reports.hpp"
+#include "output/web/page_history.hpp"
+#include "output/web/page_loops.hpp"
 #include "output/web/page_template.hpp"
 #include "output/web/page_tree.hpp"
 #include "output/web/page_values.hpp"
@@ -88,6 +90,7 @@ void write_page_metrics(const Dataset& data, const PageTree& paths, JsonWriter& 
     for (std::size_t metric = 0; metric < data.metrics.size(); ++metric) {
       json.object([&] {
         write_page_metric(json, data.metrics[metric]);
+        json.field("byThread", is_known_by_thread(data, metric));
         json.key("imbalance").values(describe_imbalance(data, metric));
         write_spreads(data, paths, data.rank_balance[metric], metric, json.key("ranks"));
         write_spreads(data, paths, data.thread_balance[metric], metric, json.key("threads"));
@@ -108,6 +111,7 @@ std::string terminal_summary(const Dataset& data, const ViewRequest& request) {
 void write_web_page(const Dataset& data, const ViewRequest& request, std::ostream& out) {
   const PageTree paths(data.lines, data.names, data.smaller_paths,
                        {request.metric, request.depth, request.min_percent});
+  const TimeAxis axis = page_axis(data);
   write_page(out, [&](JsonWriter& json) {
     json.key("run").object([&] {
       JsonDocument(data, request.metric, CallTree(data.metrics.size()), 0).write_run(json);
@@ -119,7 +123,9 @@ void write_web_page(const Dataset& data, const ViewRequest& request, std::ostrea
     });
     write_page_metrics(data, paths, json.key("metrics"));
     paths.write_fields(json, data.metrics);
-    write_page_threads(data, paths, json);
+    write_page_threads(data, paths, axis, json);
+    write_page_history(data, paths, axis, json);
+    json.key("loops").object([&] { write_page_loops(data, paths, json); });
     write_sources(data, request, json.key("sources"));
   });
 }

@@ -11,7 +11,11 @@ const BROWSERS = {
   },
   'firefox-esr': {
     browser: 'firefox',
-    extraPrefsFirefox: {'network.dns.disabled': true, 'network.proxy.type': 0, 'network.trr.mode': 5},
+    extraPrefsFirefox: {
+      'network.dns.disabled': true, 'network.proxy.type': 0, 'network.trr.mode': 5,
+      // The driver loses a page that Back takes from the cache.
+      'browser.sessionhistory.max_total_viewers': 0,
+    },
   },
 };
 

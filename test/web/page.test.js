@@ -145,6 +145,41 @@ investigate('what did rank 1 do two seconds in?', async (user) => {
   assert(!swallowed, 'Alt+Left is the browser’s');
 });
 
+investigate('what does a real run do after its start-up, and what does it use?', async (user) => {
+  await user.open('stages', '#view=bottom-up&metric=REALTIME');
+  await user.checkAgainstTerminal();
+  await user.drag('#strip canvas', 0.1, 0.9);
+  const [, from, to] = /Time: (\S+ s) to (\S+ s)/.exec(await user.text('#chips'));
+  includes(await user.terminal(), `window used is ${from} to ${to}`);
+  await user.checkAgainstTerminal();
+
+  await user.tab('Loops');
+  const loops = await user.page.$$eval('tbody tr', (all) => all.map(
+      (row) => [...[...row.cells].slice(0, 7).map((cell) => cell.textContent || '-'), row.querySelector('code').textContent].join(' ')));
+  assert(loops.length > 0);
+  for (const loop of loops) includes(await user.terminal(), ` ${loop}`);
+
+  await user.tab('Resources');
+  const printed = await user.terminal();
+  const rows = (await user.rows('#resources')).slice(1);
+  assert.equal(rows.length, 8);
+  for (const row of rows) includes(printed, ` ${row.replace('|', ' ')}`);
+  await user.click('Time: ');
+  includes(await user.terminal(), (await user.rows('#resources'))[0].replace('|', ' '));
+  await user.checkAccessibility();
+
+  // The program computes in set_up, sleeps, and computes in solve.
+  await user.tab('Summary');
+  await user.click('', '#phases tr:last-child button');
+  assert.match((await user.rows('#top-functions'))[0], /solve$/);
+  await user.tab('Timeline');
+  await user.click('Timeline', '#timeline');
+  await user.press('Escape');
+  assert.equal((await user.texts('.chip')).length, 0);
+  await user.fill('#from', '1h');
+  includes(await user.text('#panel'), 'That time range is empty');
+});
+
 investigate('are the functions’ totals exact where paths are merged?', async (user) => {
   await user.open('paths');
   includes(await user.text('#warnings'), 'merged under <smaller paths>');
@@ -233,22 +268,26 @@ investigate('is every view accessible: wide and light, narrow and dark, enlarged
   assert((await user.find('.scroller')).height > 10 * 21, 'at 200% the flame graph has room for ten rows');
 });
 
-for (const [turn, name] of BROWSER_NAMES.entries()) {
-  if (process.env.BROWSERS && !process.env.BROWSERS.includes(name)) continue;
-  describe(name, () => {
-    let browser;
-    let user;
-    before(async () => {
-      browser = await launch(name);
-      user = Object.assign(new User((await browser.pages())[0]), {turn});
-    });
-    after(() => browser.close());
-    for (const [question, steps] of investigations) {
-      test(question, async () => {
-        await user.resize(1300, 800);
-        await steps(user);
-        assert.deepEqual(user.faults.splice(0), []);
-      });
-    }
+/** One browser serves all investigations, in turn. */
+function investigateIn(name, turn) {
+  let browser;
+  let user;
+  before(async () => {
+    browser = await launch(name);
+    user = Object.assign(new User((await browser.pages())[0]), {turn});
   });
+  after(() => browser.close());
+  for (const [question, steps] of investigations) {
+    test(question, async () => {
+      await user.resize(1300, 800);
+      await steps(user);
+      assert.deepEqual(user.faults.splice(0), []);
+    });
+  }
 }
+
+describe('the page', {concurrency: true}, () => {
+  for (const [turn, name] of BROWSER_NAMES.entries()) {
+    if (process.env.BROWSERS?.includes(name) ?? true) describe(name, {concurrency: false}, () => investigateIn(name, turn));
+  }
+});

@@ -17,7 +17,7 @@ export class User {
     page.setDefaultTimeout(120_000);
     page.on('pageerror', (error) => this.faults.push(error.message));
     page.on('dialog', (dialog) => this.faults.push(dialog.message()) && dialog.dismiss());
-    page.on('request', (request) => !/^(file|about):/.test(request.url()) && this.faults.push(request.url()));
+    page.on('request', (request) => !/^(file|about|data):/.test(request.url()) && this.faults.push(request.url()));
   }
 
   async open(name, address = '') {

@@ -44,7 +44,7 @@ function hashOf(text) {
 
 /** @type {Record<string, [number, number]>} Hue and saturation. */
 const CODE_HUES = {
-  'program': [18, 85], 'Python': [50, 78], 'MPI': [248, 70], 'OpenMP': [198, 66], 'C library': [146, 42], 'no code': [220, 8],
+  'program': [18, 85], 'Python': [50, 78], 'MPI': [248, 70], 'OpenMP': [198, 66], 'C library': [146, 42], 'no function': [220, 8],
 };
 
 /**
@@ -55,7 +55,7 @@ const CODE_HUES = {
 export function kindOfCode(run, index) {
   const [, module, activity, isSystem] = run.data.functions[index];
   const {key} = run.data.activities[activity];
-  if (module === '') return 'no code';
+  if (module === '') return 'no function';
   if (key === 'mpi' || key === 'openmp') return key === 'mpi' ? 'MPI' : 'OpenMP';
   return module === '[python]' ? 'Python' : isSystem ? 'C library' : 'program';
 }

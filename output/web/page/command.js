@@ -10,6 +10,7 @@ import {TimeRange} from './time_range.js';
 /** The terminal's view with the figures of each of the page's. */
 const TERMINAL_VIEWS = new Map([
   ['top-down', 'top-down'], ['flame', 'top-down'], ['bottom-up', 'flat'], ['source', 'lines'], ['ranks', 'threads'],
+  ['loops', 'loops'], ['resources', 'resources'],
 ]);
 const VIEWS_OF_FRAMES = ['flame', 'top-down', 'bottom-up', 'source'];
 

@@ -57,6 +57,9 @@ export class Details {
     /** @type {Fact[]} */
     const facts = [['Self', figures.describe(sums.self[index], before?.self[index] ?? 0)],
                    ['Total', figures.describe(sums.total[index], before?.total[index] ?? 0)]];
+    if (figures.folded && sums.total[index] === 0 && figures.run.tree.functions.some((own, node) => own === index && figures.profile.totals[node] > 0)) {
+      return [['Module', module], ['Folded', 'It counts as its caller until you tick “Library internals”.']];
+    }
     return module === '' ? facts : [['Module', module], ...facts];
   }
 
@@ -85,7 +88,7 @@ export class Details {
   spreadFacts(figures, index) {
     const {run, scope} = figures;
     const threads = figures.threads.filter((thread) => hasCells(thread, figures.isSliced));
-    if (threads.length < 2 || figures.before) return [];
+    if (threads.length < 2 || figures.before || !run.metrics[figures.metric].byThread) return [];
     const marked = new Uint8Array(run.names.length);
     marked[index] = 1;
     const kept = run.tree.below(marked);

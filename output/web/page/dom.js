@@ -110,9 +110,9 @@ export function card(title, ...children) { return make('section', {class: 'card'
  * @param {[string, string][]} columns Each one's title and class.
  * @param {HTMLElement[]} rows
  */
-export function table(columns, rows) {
+export function table(columns, rows, id = '') {
   const titles = columns.map(([title, kind]) => make('th', {class: kind, scope: 'col'}, title));
-  return make('table', {}, make('thead', {}, make('tr', {}, ...titles)), make('tbody', {}, ...rows));
+  return make('table', id ? {id} : {}, make('thead', {}, make('tr', {}, ...titles)), make('tbody', {}, ...rows));
 }
 
 /**

@@ -7,8 +7,8 @@ import {TimeRange} from './time_range.js';
 
 /** @typedef {import('./selection.js').Selection} FigureSelection */
 
-/** @param {FigureSelection} selection The summary always folds, as in the terminal. */
-export function isFolded({internals, view}) { return internals === '' || view === ''; }
+/** @param {FigureSelection} selection As in the terminal, the summary always folds, and loops never. */
+export function isFolded({internals, view}) { return view === '' || (internals === '' && view !== 'loops'); }
 
 /** @param {FigureSelection} selection Two selections with one key have the same figures. */
 export function figuresKey(selection) {
@@ -49,9 +49,9 @@ export class Figures {
     this.range = new TimeRange(run, selection);
     this.isSliced = this.range.used !== null;
     this.isWhole = this.threads.length === run.threads.length && this.filter.kept === null && !this.isSliced;
-    this.slicedRows = run.data.axis ? findRows(run, this.threads, true) : null;
-    this.scope = {metric: this.metric, rows: diff ? [1] : rowsOf(run, this.threads, this.isSliced),
-                  kept: this.filter.kept, weights: this.range.weights, folded: this.folded};
+    this.slicedRows = run.data.axis ? findRows(run, this.threads, this.metric, true) : null;
+    this.scope = {metric: this.metric, rows: diff ? [1] : rowsOf(run, this.threads, this.metric, this.isSliced),
+                  kept: this.filter.kept, taken: this.range.taken, folded: this.folded};
     this.profile = new Profile(run, this.scope);
     if (this.isWhole) this.profile.useExactTotals(diff ? 1 : this.metric);
 
@@ -60,7 +60,7 @@ export class Figures {
     this.before = null;
     if (diff) this.before = new Profile(run, {...this.scope, rows: [0]});
     if (diff && this.isWhole) this.before?.useExactTotals(0);
-    if (baseline) this.before = new Profile(run, {...this.scope, rows: rowsOf(run, chooseThreads(run, baseline), this.isSliced)});
+    if (baseline) this.before = new Profile(run, {...this.scope, rows: rowsOf(run, chooseThreads(run, baseline), this.metric, this.isSliced)});
     this.sideNames = baseline ? [sideName(baseline), sideName(selection)] : ['before', 'after'];
     /** @type {Map<number, Profile>} */
     this.profiles = new Map([[this.metric, this.profile]]);
@@ -71,7 +71,10 @@ export class Figures {
   get knowsNoise() { return this.run.data.diff !== undefined && this.isWhole; }
 
   /** @param {number} metric */
-  profileOf(metric) { return remembered(this.profiles, metric, () => new Profile(this.run, {...this.scope, metric})); }
+  profileOf(metric) {
+    const rows = findRows(this.run, this.threads, metric, this.isSliced) ?? [];
+    return remembered(this.profiles, metric, () => new Profile(this.run, {...this.scope, metric, rows}));
+  }
 
   /** The metric's value in all that the page holds. */
   wholeValue() {

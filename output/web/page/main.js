@@ -1,7 +1,9 @@
 import {Details} from './details.js';
 import {button, byId, emptyNote, make, runKey, tag} from './dom.js';
 import {FlameGraph} from './flame.js';
+import {LoopView} from './loops.js';
 import {MemberChart} from './members.js';
+import {ResourceView} from './resources.js';
 import {Run, remembered} from './run.js';
 import {NO_SELECTION} from './selection.js';
 import {SelectionBar} from './selection_bar.js';
@@ -46,11 +48,14 @@ function tabsOf(session) {
     {id: 'top-down', label: 'Top-down', create: () => new TreeTable(session, true)},
     {id: 'bottom-up', label: 'Bottom-up', create: () => new TreeTable(session, false)},
   ];
-  return session.run.data.diff ? tabs : [
+  const {resources, loops} = session.run.data;
+  return !resources || !loops ? tabs : [
     ...tabs,
     {id: 'source', label: 'Source', create: () => new SourceView(session)},
+    {id: 'loops', label: 'Loops', create: () => new LoopView(session, loops)},
     {id: 'ranks', label: 'Ranks and threads', create: () => new MemberChart(session)},
     {id: 'timeline', label: 'Timeline', create: () => new Timeline(session)},
+    {id: 'resources', label: 'Resources', create: () => new ResourceView(session, resources)},
   ];
 }
 

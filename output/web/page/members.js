@@ -38,12 +38,13 @@ export class MemberChart {
       chosenRanks.add(rank);
     }
     const needsValues = scope.kept !== null || figures.isSliced;
+    const isKnown = (/** @type {import('./run.js').Thread} */ thread) => run.metrics[figures.metric].byThread && hasCells(thread, figures.isSliced);
     const sums = new Float64Array(splits.length);
     /** @type {Map<?number, Member>} */
     const members = new Map();
     for (const thread of run.threads) {
       const {index, rank} = thread;
-      if (needsValues && !hasCells(thread, figures.isSliced)) continue;
+      if (needsValues && !isKnown(thread)) continue;
       if (this.byRank ? chosenRanks.has(rank) && !chosen[index] : !chosenRanks.has(rank)) continue;
       let member = members.get(this.byRank ? rank : index);
       if (!member) {
@@ -59,7 +60,7 @@ export class MemberChart {
         else member.work += value;
       }
     }
-    return {members: [...members.values()], isPartial: needsValues && !run.threads.every((thread) => hasCells(thread, figures.isSliced))};
+    return {members: [...members.values()], isPartial: needsValues && !run.threads.every(isKnown)};
   }
 
   /** @param {import('./figures.js').Figures} figures */
@@ -76,8 +77,7 @@ export class MemberChart {
       this.show(figures);
     }, {'aria-pressed': `${byRank === this.byRank}`}));
     const bars = table([[this.byRank ? 'Rank' : 'Thread', 'member'], ['Activities', ''], ['Work', 'figure'], ['Wait', 'figure wide'], ['Show', 'actions']],
-                       listed.map((member) => this.row(figures, member, longest, sorted)));
-    bars.id = 'members';
+                       listed.map((member) => this.row(figures, member, longest, sorted)), 'members');
     refill(this.element,
            card(`${figures.metricName} of ${counted(members.length, noun)}`,
                 make('div', {class: 'line wrapping'}, ...this.hasRanks ? switches : [], activityLegend(run, figures.profile.activities)),

@@ -7,8 +7,8 @@ import {ROOT} from './run.js';
 export class Profile {
   /**
    * @param {import('./run.js').Run} run
-   * @param {{metric: number, rows: number[], kept: ?Uint8Array, weights: ?Float64Array,
-   *          folded: boolean}} scope
+   * @param {{metric: number, rows: number[], kept: ?Uint8Array, taken: ?Uint8Array,
+   *          folded: boolean}} scope `kept` is by node, `taken` by slice of time; null means all.
    */
   constructor(run, scope) {
     const {size, parents, owners} = run.tree;
@@ -33,13 +33,13 @@ export class Profile {
 
   addCells() {
     const {activities, totals, blocked} = this;
-    const {metric, rows, kept, weights} = this.scope;
-    const {starts, nodes, states, spans, values} = (weights ? this.run.slicedCells : this.run.cells)[metric];
+    const {metric, rows, kept, taken} = this.scope;
+    const {starts, nodes, states, slices, values} = (taken ? this.run.slicedCells : this.run.cells)[metric];
     for (const row of rows) {
       for (let cell = starts[row], end = starts[row + 1]; cell < end; cell++) {
         const node = nodes[cell];
-        if (kept !== null && kept[node] === 0) continue;
-        const value = weights === null ? values[cell] : values[cell] * weights[spans[cell]];
+        if ((kept !== null && kept[node] === 0) || (taken !== null && taken[slices[cell]] === 0)) continue;
+        const value = values[cell];
         totals[node] += value;
         activities[states[cell] >> 1] += value;
         if (states[cell] & 1) blocked[node] += value;
@@ -93,20 +93,20 @@ export class Profile {
 /**
  * Each thread's value by activity, in one array.
  * @param {import('./run.js').Run} run
- * @param {{metric: number, kept: ?Uint8Array, weights: ?Float64Array}} scope
+ * @param {{metric: number, kept: ?Uint8Array, taken: ?Uint8Array}} scope
  */
-export function splitByThread(run, {metric, kept, weights}) {
+export function splitByThread(run, {metric, kept, taken}) {
   const count = run.data.activities.length;
   const splits = new Float64Array(run.threads.length * count);
-  const {starts, nodes, states, spans, values} = (weights ? run.slicedCells : run.cells)[metric];
+  const {starts, nodes, states, slices, values} = (taken ? run.slicedCells : run.cells)[metric];
   for (let thread = 0; thread < run.threads.length; thread++) {
-    if (kept === null && weights === null) {
+    if (kept === null && taken === null) {
       splits.set(run.splitOf(thread, metric), thread * count);
       continue;
     }
     for (let cell = starts[thread]; cell < starts[thread + 1]; cell++) {
-      if (kept !== null && kept[nodes[cell]] === 0) continue;
-      splits[thread * count + (states[cell] >> 1)] += weights === null ? values[cell] : values[cell] * weights[spans[cell]];
+      if ((kept !== null && kept[nodes[cell]] === 0) || (taken !== null && taken[slices[cell]] === 0)) continue;
+      splits[thread * count + (states[cell] >> 1)] += values[cell];
     }
   }
   return splits;

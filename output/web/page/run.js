@@ -6,13 +6,15 @@ import {countText, secondsText} from './text.js';
  * @typedef {{function: number, waiting: boolean, min: number, mean: number, max: number,
  *            maxAt: number}} Spread
  * @typedef {{members: number, process: number, spreads: Spread[]}} Balance
- * @typedef {{name: string, isTime: boolean, units: number, imbalance: string[], ranks: Balance,
- *            threads: Balance}} Metric All values on the page are in 1/`units` of a second or event.
+ * @typedef {{name: string, isTime: boolean, units: number, byThread: boolean, imbalance: string[],
+ *            ranks: Balance, threads: Balance}} Metric All values on the page are in 1/`units` of a second or event.
  * @typedef {{command: string, directories: string[], ranks: number, threads: number, processes: number,
  *            hosts: string[], elapsed_seconds: number, notes: string[],
  *            sampling?: {samples: number, stacks: Record<string, number>, held_share?: ?number}}} RunFacts
- * @typedef {{start: number, end: number, firstEdge: number, sliceLength: number, spans: number[][],
- *            hasSum: boolean}} Axis In seconds since the start of the run. A span is a slice of some thread's.
+ * @typedef {{start: number, end: number, firstEdge: number, sliceLength: number, slices: number,
+ *            metrics: {hasSum: boolean, values: string}[]}} Axis In seconds since the start of the run.
+ * @typedef {{from: number, to: number, parts: {function: ?number, share: number}[]}} Phase
+ * @typedef {{function: ?number, from: number, to: number, firstShare: number, lastShare: number}} GrowingCost
  * @typedef {{directory: string, command: string, runs: number, workers: number, elapsed: number}} Side
  * @typedef {{sides: Side[], scaling: string, workerNoun: string, notes: string[], verdict: string[],
  *            operands: string[], nodeNoise: string, functionNoise: string}} Diff
@@ -39,14 +41,17 @@ import {countText, secondsText} from './text.js';
  * @property {string[]} [labels]
  * @property {string[]} values By metric.
  * @property {Axis} [axis] If the measurement has time slices.
- * @property {string[]} [slices] Like `values`, with their spans.
+ * @property {import('./loops.js').Loops} [loops]
+ * @property {Phase[]} [phases]
+ * @property {GrowingCost[][]} [growing] By metric.
+ * @property {import('./resources.js').Resources} [resources]
  * @property {string} [traces]
  * @property {{file: string, changed: boolean, text: Record<number, string>}[]} [sources]
  *
  * @typedef {{index: number, label: string, process: number, number: number, rank: ?number, pid: number,
  *            program: string, host: string, isLauncher: boolean, isHelper: boolean,
  *            hasValues: boolean, hasSlices: boolean}} Thread
- * @typedef {{starts: Uint32Array, nodes: Uint32Array, states: Uint8Array, spans: Uint16Array,
+ * @typedef {{starts: Uint32Array, nodes: Uint32Array, states: Uint8Array, slices: Uint16Array,
  *            values: Float64Array}} Cells
  *     A row a thread, then one for their sum if some have none. A state is twice the activity, plus
  *     1 if the thread was blocked.
@@ -141,16 +146,29 @@ export class Tree {
     const marks = new Uint8Array(this.size);
     const open = new Uint32Array(groups.reduce((a, b) => Math.max(a, b), 0) + 1);
     const counts = (/** @type {number} */ node) => groups[node] >= 0 && !(folded && this.owners[node] !== node);
-    for (let node = this.firstChildren[ROOT]; node !== ROOT;) {
+    this.walk((node) => {
       if (counts(node) && open[groups[node]]++ === 0) marks[node] = 1;
+    }, (node) => {
+      if (counts(node)) open[groups[node]]--;
+    });
+    return marks;
+  }
+
+  /**
+   * Depth first, without the root.
+   * @param {(node: number) => void} enter
+   * @param {(node: number) => void} leave
+   */
+  walk(enter, leave) {
+    for (let node = this.firstChildren[ROOT]; node !== ROOT;) {
+      enter(node);
       let next = this.firstChildren[node];
       for (; next === ROOT && node !== ROOT; node = this.parents[node]) {
-        if (counts(node)) open[groups[node]]--;
+        leave(node);
         next = this.nextSiblings[node];
       }
       node = next;
     }
-    return marks;
   }
 
   /** @param {boolean} folded */
@@ -194,7 +212,7 @@ export class Run {
     this.functionNoise = new Unpacker(data.diff?.functionNoise).rest();
     this.exact = data.exact?.map((text) => new Unpacker(text).rest());
     this.cells = data.values.map((text) => this.readCells(text, false));
-    this.slicedCells = data.slices?.map((text) => this.readCells(text, true)) ?? [];
+    this.slicedCells = data.axis?.metrics.map(({values}) => this.readCells(values, true)) ?? [];
     /** The time that the page covers, in seconds since the start of the run. */
     this.start = data.axis?.start ?? 0;
     this.end = data.axis?.end ?? this.traces.reduce((end, {times}) => Math.max(end, times[times.length - 1]), 0);
@@ -246,20 +264,20 @@ export class Run {
     const packed = new Unpacker(text);
     const most = Math.ceil(packed.bytes.length / 3);
     const [nodes, states, values] = [new Uint32Array(most), new Uint8Array(most), new Float64Array(most)];
-    const spans = new Uint16Array(sliced ? most : 0);
+    const slices = new Uint16Array(sliced ? most : 0);
     const starts = [0];
     let cell = 0;
     while (!packed.done) {
       for (let left = packed.next(), node = ROOT; left > 0; left--, cell++) {
         nodes[cell] = node += packed.next();
         states[cell] = packed.next();
-        if (sliced) spans[cell] = packed.next();
+        if (sliced) slices[cell] = packed.next();
         values[cell] = packed.next();
       }
       starts.push(cell);
     }
     return {starts: Uint32Array.from(starts), nodes: nodes.slice(0, cell), states: states.slice(0, cell),
-            spans: spans.slice(0, cell), values: values.slice(0, cell)};
+            slices: slices.slice(0, cell), values: values.slice(0, cell)};
   }
 
   readTraces() {

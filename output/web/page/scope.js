@@ -59,24 +59,30 @@ export function hasCells(thread, sliced) { return sliced ? thread.hasSlices : th
  * The rows of Cells that add up to these threads, if the page holds them.
  * @param {Run} run
  * @param {Thread[]} threads
+ * @param {number} metric
  * @param {boolean} sliced
  */
-export function findRows(run, threads, sliced) {
+export function findRows(run, threads, metric, sliced) {
+  if (!run.metrics[metric].byThread) return threads.length === run.threads.length && !sliced ? [run.threads.length] : null;
   if (threads.every((thread) => hasCells(thread, sliced))) return threads.map(({index}) => index);
-  return threads.length === run.threads.length && (!sliced || run.data.axis?.hasSum) ? [run.threads.length] : null;
+  return threads.length === run.threads.length && (!sliced || run.data.axis?.metrics[metric].hasSum) ? [run.threads.length] : null;
 }
 
 /**
  * The same, but throws SelectionError.
  * @param {Run} run
  * @param {Thread[]} threads
+ * @param {number} metric
  * @param {boolean} sliced
  */
-export function rowsOf(run, threads, sliced) {
-  const rows = findRows(run, threads, sliced);
+export function rowsOf(run, threads, metric, sliced) {
+  const rows = findRows(run, threads, metric, sliced);
   if (rows) return rows;
+  if (!run.metrics[metric].byThread) {
+    throw new SelectionError(`It has ${run.metrics[metric].name} only for all threads and the whole time. Try the command at its foot.`);
+  }
   const held = run.threads.filter((thread) => hasCells(thread, sliced));
-  const holders = [findRows(run, run.threads, sliced) && 'all threads together', held.length > 0 && rangeOfThreads(held)];
+  const holders = [findRows(run, run.threads, metric, sliced) && 'all threads together', held.length > 0 && rangeOfThreads(held)];
   throw new SelectionError(
       `To stay small, this page holds call paths ${sliced ? 'over time ' : ''}only for ` +
       `${holders.filter(Boolean).join(', and for ') || 'no thread'}. The command at its foot gives this ` +

@@ -72,7 +72,7 @@ export class SelectionBar {
     if (this.search.value !== selection.search) this.search.value = selection.search;
     this.regex.setAttribute('aria-pressed', `${selection.regex !== ''}`);
     this.internals.checked = selection.internals !== '' && selection.view !== '';
-    this.internals.disabled = selection.view === '';
+    this.internals.disabled = selection.view === '' || selection.view === 'loops';
     const chips = this.makeChips();
     const clearAll = () => this.clear({...NO_SELECTION, view: selection.view, metric: selection.metric});
     refill(this.chips, make('strong', {id: 'total'}, this.totalText()), ...chips, ...this.matches(),

@@ -1,8 +1,10 @@
 // The first screen: what the terminal's summary says, with a way from each part to its evidence.
 import {activityBar, activityLegend, card, figure, functionLink, link, make, refill, tag, table} from './dom.js';
 import {BottomUp, TopDown} from './outline.js';
+import {patternOfName} from './pattern.js';
 import {NO_SELECTION} from './selection.js';
 import {counted, percentText, secondsText} from './text.js';
+import {rangeSelection} from './time_range.js';
 
 /** @typedef {import('./figures.js').Figures} SummaryFigures */
 
@@ -37,7 +39,7 @@ export class Summary {
   overview(figures) {
     return [this.activities(figures),
             make('div', {class: 'columns'}, this.topFunctions(figures), this.hotPath(figures)),
-            this.imbalance(figures)];
+            this.imbalance(figures), this.phases(figures)];
   }
 
   /** @param {SummaryFigures} figures */
@@ -77,8 +79,7 @@ export class Summary {
         .sort((a, b) => b.self - a.self || b.total - a.total).slice(0, SUMMARY_ROWS).map((branch) => make(
             'tr', {}, figure(figures.percent(branch.self), branch.self / total), figure(figures.text(branch.self)),
             figure(figures.percent(branch.total), 0, 'wide'), this.nameCell(branch)));
-    const list = table([['Self %', 'figure'], ['Self', 'figure'], ['Total %', 'figure wide'], ['Function', '']], rows);
-    list.id = 'top-functions';
+    const list = table([['Self %', 'figure'], ['Self', 'figure'], ['Total %', 'figure wide'], ['Function', '']], rows, 'top-functions');
     return card(`Top functions${search ? ' that match' : ''}, by ${figures.metricName}`, list,
                 link('All functions and their callers', () => this.session.change({view: 'bottom-up'})));
   }
@@ -120,6 +121,23 @@ export class Summary {
   }
 
   /** @param {SummaryFigures} figures */
+  phases({run, metric, isWhole}) {
+    const {session} = this;
+    const {phases = [], growing = []} = run.data;
+    const moment = (/** @type {number} */ seconds) => `${seconds.toFixed(2)} s`;
+    const rows = phases.length < 2 ? [] : phases.map(({from, to, parts}) => make(
+        'tr', {}, make('td', {}, link(`${moment(from)} to ${moment(to)}`, () => session.change(rangeSelection(run, from, to)))),
+        make('td', {}, ...parts.flatMap(({function: index, share}, place) => (index === null ? [] : [
+          place > 0 && ', ', functionLink(session, index, null, 36), ` ${percentText(share, 1)}`])))));
+    const costs = (growing[metric] ?? []).slice(0, 2).map(({function: index, from, to, firstShare, lastShare}) => index !== null && make(
+        'p', {}, functionLink(session, index), ` grows as the run goes on: from ${percentText(firstShare, 1)} of the work after ` +
+        `${moment(from)} to ${percentText(lastShare, 1)} before ${moment(to)}. `,
+        link('See it over time', () => session.change({focus: patternOfName(run.names[index]), path: '', view: 'timeline'}))));
+    return rows.length + costs.length > 0 && card(
+        `Phases${isWhole ? '' : ' of the whole run'}`, rows.length > 0 && table([['Time', 'member'], ['What ran', '']], rows, 'phases'), ...costs);
+  }
+
+  /** @param {SummaryFigures} figures */
   changes(figures) {
     const {search} = this.session;
     const branches = new BottomUp(figures).roots().filter((branch) => !search || search.found[branch.function]);
@@ -137,8 +155,7 @@ export class Summary {
           'tr', {}, changeCell(figures, before, after, (branch.noise & noiseBit) !== 0), figure(figures.growth(before, after)),
           figure(figures.text(before), 0, 'wide'), figure(figures.text(after), 0, 'wide'), this.nameCell(branch)));
       const changed = table([['Change', 'figure change'], ['%', 'figure'], [figures.sideNames[0], 'figure wide'],
-                             [figures.sideNames[1], 'figure wide'], ['Function', '']], rows);
-      changed.id = id;
+                             [figures.sideNames[1], 'figure wide'], ['Function', '']], rows, id);
       return card(title, rows.length > 0 ? changed : make('p', {}, 'Nothing changed.'));
     };
     return [this.verdict(figures),

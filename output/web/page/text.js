@@ -33,6 +33,14 @@ export function countText(count) {
   return `${threeDigits(count / 1000 ** step)} ${' kMGTP'[step]}`;
 }
 
+/** @param {number} bytes */
+export function bytesText(bytes) {
+  if (bytes < 999.5) return `${fixed(bytes, 0)} B`;
+  let step = 1;
+  while (step < 5 && bytes / 1024 ** step >= 999.5) step++;
+  return `${threeDigits(bytes / 1024 ** step)} ${' KMGTP'[step]}iB`;
+}
+
 /**
  * @param {number} part
  * @param {number} whole

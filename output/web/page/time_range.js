@@ -34,12 +34,11 @@ export class TimeRange {
     /** @type {?[number, number]} The whole slices that the figures are of, if not all. */
     this.used = axis && this.isSet ? this.snapped(run, axis) : null;
     const [first, last] = this.used ?? [0, 0];
-    /** How much of each of the axis's spans counts. */
-    this.weights = this.used && Float64Array.from(axis?.spans ?? [], ([begin, end]) => {
-      const share = (Math.min(end, last) - Math.max(begin, first)) / (end - begin);
-      // Edges are sums of rounded seconds.
-      return share < 1e-6 ? 0 : share > 1 - 1e-6 ? 1 : share;
-    });
+    /** By slice of the axis. */
+    this.taken = axis && this.used ? Uint8Array.from({length: axis.slices}, (_, slice) => {
+      const middle = axis.firstEdge + (slice + 0.5) * axis.sliceLength;
+      return Number(first < middle && middle < last);
+    }) : null;
   }
 
   /**
@@ -77,25 +76,13 @@ export function rangeSelection(run, from, to) {
  * @param {import('./run.js').Axis} axis
  * @param {{metric: number, rows: number[], kept: ?Uint8Array}} scope
  */
-export function activitiesBySlice(run, {firstEdge, sliceLength, spans: allSpans}, {metric, rows, kept}) {
-  const width = run.data.activities.length;
-  const {starts, nodes, states, values, spans} = run.slicedCells[metric];
-  const bySpan = new Float64Array(allSpans.length * width);
+export function activitiesBySlice(run, axis, {metric, rows, kept}) {
+  const {starts, nodes, states, values, slices} = run.slicedCells[metric];
+  const sums = Array.from({length: axis.slices}, () => new Float64Array(run.data.activities.length));
   for (const row of rows) {
     for (let cell = starts[row]; cell < starts[row + 1]; cell++) {
-      if (kept === null || kept[nodes[cell]]) bySpan[spans[cell] * width + (states[cell] >> 1)] += values[cell];
+      if (kept === null || kept[nodes[cell]]) sums[slices[cell]][states[cell] >> 1] += values[cell];
     }
   }
-  const count = Math.max(Math.ceil((run.end - firstEdge) / sliceLength), 1);
-  const sliceAt = (/** @type {number} */ time) => Math.min(Math.max(Math.floor((time - firstEdge) / sliceLength), 0), count - 1);
-  const slices = Array.from({length: count}, () => new Float64Array(width));
-  allSpans.forEach(([begin, end], span) => {
-    const [first, last] = [sliceAt(begin + 1e-6), sliceAt(end - 1e-6)];
-    for (let slice = first; slice <= last; slice++) {
-      for (let activity = 0; activity < width; activity++) {
-        slices[slice][activity] += bySpan[span * width + activity] / (last - first + 1);
-      }
-    }
-  });
-  return slices;
+  return sums;
 }

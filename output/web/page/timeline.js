@@ -135,7 +135,7 @@ export class Timeline {
     }
     /** @type {[string, import('./dom.js').Child][]} */
     const entries = [...colors].map(([index, color]) => [color, functionLink(this.session, index, null, 32)]);
-    refill(this.key, legend([...entries, [OTHER_COLOR, 'other']]));
+    refill(this.key, legend([...entries, [OTHER_COLOR, 'other'], ['none', 'blank: no sample']]));
     return colors;
   }
 
@@ -208,7 +208,7 @@ export class Timeline {
     if (!this.rows[row]) return [];
     const node = this.framesShown[this.nodeAt(row, seconds)];
     const when = `${this.rows[row].thread.label} at ${secondsText(seconds)}`;
-    return node === ROOT ? [when] : [fittedName(names[tree.functions[node]], 120), when];
+    return node === ROOT ? [...this.isTraced ? ['No sample here, or none that is selected'] : [], when] : [fittedName(names[tree.functions[node]], 120), when];
   }
 
   /**

@@ -75,7 +75,10 @@ void write_pages(const TempDir& temp) {
   write_run_of_many_paths(temp);
   write_runs_to_compare(temp);
   write_wide_run(temp);
-  for (const std::string name : {"job", "hostile", "deep", "cpp", "wide"}) {
+  const Result measured =
+      run({hpcsample_path(), "-t", "-o", temp / "stages", target_path("stages")});
+  EXPECT_EQ(measured.exit_code, 0) << measured.err;
+  for (const std::string name : {"stages", "job", "hostile", "deep", "cpp", "wide"}) {
     report({temp / name, "-o", temp / (name + ".html")});
   }
   report({temp / "paths", "--min-percent", "5", "-o", temp / "paths.html"});
