@@ -295,6 +295,7 @@ bool narrow_to(Profile& profile, TimeSpan window) try {
   const HistoryReader reader(profile);
   narrow_values(profile, reader.history, window);
   narrow_extras(*profile.extras, share_within(reader.samples, window), window);
+  profile.trace_end = std::min(profile.trace_end, window.end);
   profile.history.window = window;
   profile.history.ongoing_seconds = 0;
   return true;

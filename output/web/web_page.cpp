@@ -10,6 +10,7 @@
 #include "output/analysis/source_files.hpp"
 #include "output/analysis/totals.hpp"
 #include "output/export/json_document.hpp"
+#include "output/export/json_parallel.hpp"
 #include "output/terminal/reports.hpp"
 #include "output/web/page_history.hpp"
 #include "output/web/page_loops.hpp"
@@ -117,6 +118,7 @@ void write_web_page(const Dataset& data, const ViewRequest& request, std::ostrea
       JsonDocument(data, request.metric, CallTree(data.metrics.size()), 0).write_run(json);
     });
     json.field("options", request.selecting_words).field("metric", request.metric);
+    write_parallel_use(json.key("parallel"), data);
     json.key("terminal").array([&] {
       std::istringstream text(terminal_summary(data, request));
       for (std::string line; std::getline(text, line);) json.value(printable(line));

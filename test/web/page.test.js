@@ -180,6 +180,18 @@ investigate('what does a real run do after its start-up, and what does it use?',
   includes(await user.text('#panel'), 'That time range is empty');
 });
 
+investigate('what keeps a real OpenMP team idle, and what does one thread do?', async (user) => {
+  await user.open('team');
+  includes(await user.terminal(), (await user.rows('#efficiency'))[0].split('|').slice(1).join(' '));
+  await user.click('What keeps OpenMP threads idle');
+  await user.tab('Bottom-up');
+  await user.checkAgainstTerminal();
+  await user.page.select('#metric', 'REALTIME');
+  await user.fill('#thread', '1');
+  includes((await user.rows()).join(), 'OpenMP region');
+  await user.checkAgainstTerminal();
+});
+
 investigate('are the functions’ totals exact where paths are merged?', async (user) => {
   await user.open('paths');
   includes(await user.text('#warnings'), 'merged under <smaller paths>');

@@ -127,6 +127,8 @@ int run_report(const std::vector<std::string>& arguments, output::Peers* peers) 
     return 0;
   }
   const ExportFormat* format = find_export_format(options);
+  // The page offers every metric.
+  if (format != nullptr && format->name == "html") options.selection.idle_metric = true;
   const bool is_measurement = writes_measurement(options);
   if (is_measurement) check_measurement_request(*directories, options);
   if (peers == nullptr && hand_over_to_mpi(arguments, is_measurement) == ReportRole::kIdle) {

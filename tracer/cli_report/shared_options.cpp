@@ -181,6 +181,7 @@ std::string chosen_format(const SharedOptions& options) {
 std::string selecting_words(const SharedOptions& options) {
   std::string words = options.selection.description;
   if (options.selection.all_threads) words += " --all-threads";
+  if (options.selection.raw_paths) words += " --raw-paths";
   if (options.fold_internals) words += " --fold-internals";
   return words.substr(words.starts_with(' ') ? 1 : 0);
 }

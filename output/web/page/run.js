@@ -42,6 +42,7 @@ import {countText, secondsText} from './text.js';
  * @property {string[]} values By metric.
  * @property {Axis} [axis] If the measurement has time slices.
  * @property {import('./loops.js').Loops} [loops]
+ * @property {import('./efficiency.js').ParallelUse} [parallel]
  * @property {Phase[]} [phases]
  * @property {GrowingCost[][]} [growing] By metric.
  * @property {import('./resources.js').Resources} [resources]

@@ -1,5 +1,6 @@
 // The first screen: what the terminal's summary says, with a way from each part to its evidence.
 import {activityBar, activityLegend, card, figure, functionLink, link, make, refill, tag, table} from './dom.js';
+import {efficiencyCard} from './efficiency.js';
 import {BottomUp, TopDown} from './outline.js';
 import {patternOfName} from './pattern.js';
 import {NO_SELECTION} from './selection.js';
@@ -39,7 +40,7 @@ export class Summary {
   overview(figures) {
     return [this.activities(figures),
             make('div', {class: 'columns'}, this.topFunctions(figures), this.hotPath(figures)),
-            this.imbalance(figures), this.phases(figures)];
+            this.imbalance(figures), efficiencyCard(this.session, figures.isWhole), this.phases(figures)];
   }
 
   /** @param {SummaryFigures} figures */

@@ -78,7 +78,10 @@ void write_pages(const TempDir& temp) {
   const Result measured =
       run({hpcsample_path(), "-t", "-o", temp / "stages", target_path("stages")});
   EXPECT_EQ(measured.exit_code, 0) << measured.err;
-  for (const std::string name : {"stages", "job", "hostile", "deep", "cpp", "wide"}) {
+  const Result team = run({hpcsample_path(), "-o", temp / "team", target_path("uneven_region")},
+                          {.environment = {"OMP_WAIT_POLICY=passive"}});
+  EXPECT_EQ(team.exit_code, 0) << team.err;
+  for (const std::string name : {"stages", "team", "job", "hostile", "deep", "cpp", "wide"}) {
     report({temp / name, "-o", temp / (name + ".html")});
   }
   report({temp / "paths", "--min-percent", "5", "-o", temp / "paths.html"});
