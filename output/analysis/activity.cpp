@@ -59,16 +59,6 @@ bool has_listed_prefix(std::string_view list, std::string_view text) {
   return false;
 }
 
-/// glibc has one function under many names: `__GI___libc_read` is `read`.
-std::string_view without_libc_decoration(std::string_view name) {
-  name = name.substr(0, name.find('@'));
-  for (const std::string_view decoration : {"GI_", "libc_", ""}) {
-    name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
-    if (name.starts_with(decoration)) name.remove_prefix(decoration.size());
-  }
-  return name;
-}
-
 /// The standard reserves these names; `mpi_setup` may well be the program's own.
 bool is_mpi_call(std::string_view name) {
   if (name.starts_with("PMPI_") || name.starts_with("pmpi_")) return true;
@@ -101,6 +91,15 @@ double ActivitySplit::total() const { return std::accumulate(values.begin(), val
 double ActivitySplit::waiting() const {
   return (*this)[ActivityKind::kMpi] + (*this)[ActivityKind::kOpenMp] +
          (*this)[ActivityKind::kLock];
+}
+
+std::string_view without_libc_decoration(std::string_view name) {
+  name = name.substr(0, name.find('@'));
+  for (const std::string_view decoration : {"GI_", "libc_", ""}) {
+    name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+    if (name.starts_with(decoration)) name.remove_prefix(decoration.size());
+  }
+  return name;
 }
 
 bool is_c_library(std::string_view module) {

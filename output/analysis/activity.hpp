@@ -61,6 +61,9 @@ ActivityKind activity_below(ActivityKind caller, const FunctionRole& callee, boo
 /// For a thread blocked in `call` whose path says no more than "computing".
 ActivityKind activity_of_system_call(std::string_view call);
 
+/// glibc has one function under many names: `__GI___libc_read` is `read`.
+std::string_view without_libc_decoration(std::string_view name);
+
 bool is_c_library(std::string_view module);
 
 }  // namespace hpcsample::report

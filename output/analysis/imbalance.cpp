@@ -54,20 +54,6 @@ std::vector<bool> find_wrappers(const Dataset& data, const Balance& balance, std
   return wrappers;
 }
 
-/// The narrowest function that holds half of the gain, or else the one that holds most.
-std::optional<FunctionId> find_culprit(const Dataset& data, const Balance& balance,
-                                       std::size_t metric) {
-  const int slowest = balance.slowest().number;
-  const double half = balance.gain() / 2;
-  std::optional<FunctionId> culprit;
-  for (const Spread& spread : telling_spreads(data, balance, metric)) {
-    if (spread.waiting || spread.max_member != slowest) continue;
-    if (culprit && spread.gain() <= half) break;
-    culprit = spread.function;
-  }
-  return culprit;
-}
-
 std::string describe_wait(const Dataset& data, const Balance& balance, std::size_t metric,
                           std::string_view noun) {
   const Member& member = balance.longest_waiting();
@@ -154,6 +140,19 @@ std::vector<Spread> telling_spreads(const Dataset& data, const Balance& balance,
     if (spread.waiting || tells) spreads.push_back(spread);
   }
   return spreads;
+}
+
+std::optional<FunctionId> find_culprit(const Dataset& data, const Balance& balance,
+                                       std::size_t metric) {
+  const int slowest = balance.slowest().number;
+  const double half = balance.gain() / 2;
+  std::optional<FunctionId> culprit;
+  for (const Spread& spread : telling_spreads(data, balance, metric)) {
+    if (spread.waiting || spread.max_member != slowest) continue;
+    if (culprit && spread.gain() <= half) break;
+    culprit = spread.function;
+  }
+  return culprit;
 }
 
 double relative_gain(const Balance& balance) {

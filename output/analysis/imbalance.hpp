@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,10 @@ namespace hpcsample::report {
 /// nothing from the C library.
 std::vector<Spread> telling_spreads(const Dataset& data, const Balance& balance,
                                     std::size_t metric);
+
+/// The narrowest function that holds half of the gain, or else the one that holds most.
+std::optional<FunctionId> find_culprit(const Dataset& data, const Balance& balance,
+                                       std::size_t metric);
 
 /// The gain as a share of the slowest member's whole value.
 double relative_gain(const Balance& balance);

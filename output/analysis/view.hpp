@@ -19,6 +19,7 @@ enum class View : std::uint8_t {
   kImbalance,
   kThreads,
   kLoops,
+  kFindings,
 };
 
 /// What to show of a Dataset. Each view and format has its own defaults for what is unset.

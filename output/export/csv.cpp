@@ -10,6 +10,7 @@
 #include "output/analysis/totals.hpp"
 #include "output/export/exports.hpp"
 #include "output/export/units.hpp"
+#include "output/findings/findings.hpp"
 
 namespace hpcsample::report {
 namespace {
@@ -71,6 +72,18 @@ class CsvTable {
           module(loop.function), raw(loop.header), number(cost.self), number(cost.inclusive),
           total.vector_share, body.vector_bits, body.divisions, body.gathers, body.calls,
           body.strided_accesses, body.stride, body.instructions, total.copies, loop.approximate);
+    }
+  }
+
+  void findings() {
+    row({"kind", "title", "function", "file", "line", "who", "saving_seconds", "evidence",
+         "advice"});
+    for (const Finding& finding : find_findings(data_)) {
+      row({std::string(kFindingKeys[raw(finding.kind)]), text_cell(finding.title),
+           finding.function ? name(*finding.function) : "", text_cell(names_[finding.source.file]),
+           std::to_string(finding.source.line), text_cell(finding.who),
+           finding.saving ? fmt::format("{:.9f}", *finding.saving) : "",
+           text_cell(finding.evidence), text_cell(finding.advice)});
     }
   }
 
@@ -180,6 +193,8 @@ void write_csv(const Dataset& data, const ViewRequest& request, std::ostream& ou
       return table.resources();
     case View::kLoops:
       return table.loops();
+    case View::kFindings:
+      return table.findings();
     case View::kImbalance:
       return table.imbalance();
     case View::kThreads:

@@ -6,6 +6,7 @@
 #include "output/analysis/imbalance.hpp"
 #include "output/analysis/loop_totals.hpp"
 #include "output/analysis/overview.hpp"
+#include "output/export/findings_json.hpp"
 #include "output/export/history_export.hpp"
 #include "output/export/json_parallel.hpp"
 
@@ -82,6 +83,7 @@ JsonDocument::JsonDocument(const Dataset& data, std::size_t metric, const CallTr
 void JsonDocument::write_fields(JsonWriter& json) const {
   json.field("format", "hpcsample-report").field("version", kReportVersion);
   json.key("run").object([&] { write_run(json); });
+  write_finding_fields(json, data_);
   json.field("metric", metric_);
   json.key("metrics").array([&] {
     for (std::size_t metric = 0; metric < data_.metrics.size(); ++metric) {

@@ -1,2 +1,2 @@
-hpcsample_library(terminal USES analysis PRIVATE dep::fmt)
+hpcsample_library(terminal USES analysis PRIVATE hpcsample_findings dep::fmt)
 set_target_properties(hpcsample_terminal PROPERTIES UNITY_BUILD ON)

@@ -103,9 +103,9 @@ void print_report(const Dataset& data, const ViewRequest& request, const Style& 
   for (const std::string& caveat : caveats(data)) screen.paragraph(caveat, Ink::kYellow);
   const bool needs_values = request.view != View::kThreads && request.view != View::kResources;
   if (page.total == 0 && needs_values) return print_nothing_measured(page);
-  constexpr std::array kPrinters = {print_summary,   print_top_down, print_bottom_up,
-                                    print_flat,      print_lines,    print_resources,
-                                    print_imbalance, print_threads,  print_loops};
+  constexpr std::array kPrinters = {print_summary, print_top_down,  print_bottom_up, print_flat,
+                                    print_lines,   print_resources, print_imbalance, print_threads,
+                                    print_loops,   print_findings};
   kPrinters[raw(request.view)](page);
 }
 

@@ -41,6 +41,7 @@ void print_flat(const Page& page);
 void print_lines(const Page& page);
 /// For the summary. Nothing unless Python ran.
 void print_top_python_lines(const Page& page);
+void print_findings(const Page& page);
 void print_loops(const Page& page);
 void print_imbalance(const Page& page);
 /// Of the work over ranks and hosts, in a job with too many ranks to list.

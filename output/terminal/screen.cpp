@@ -49,6 +49,25 @@ void Screen::line(std::string_view text, Ink ink) {
   out_ << inked(elided(text, width()), ink) << '\n';
 }
 
+void Screen::command(std::string_view text, std::size_t indent) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\'' && (quoted || at == 0 || text[at - 1] != '\\')) quoted = !quoted;
+    if (text[at] == ' ' && !quoted) words.emplace_back();
+    words.back() += text[at];
+  }
+  std::string current;
+  for (const std::string& word : words) {
+    if (!current.empty() && indent + text_width(current + word) + 2 > width()) {
+      out_ << std::string(indent, ' ') << inked(current + " \\", Ink::kFaint) << '\n';
+      current.clear();
+    }
+    current += word;
+  }
+  out_ << std::string(indent, ' ') << inked(current, Ink::kFaint) << '\n';
+}
+
 void Screen::table(const std::vector<std::string>& titles, const std::vector<Row>& rows) {
   if (rows.empty()) return;
   std::vector<std::size_t> widths(rows.front().figures.size());

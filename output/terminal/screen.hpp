@@ -41,6 +41,8 @@ class Screen {
   void paragraph(std::string_view text, Ink ink = Ink::kPlain, std::size_t indent = 0);
   /// One line, cut to fit.
   void line(std::string_view text, Ink ink = Ink::kPlain);
+  /// For a shell: never cut, and wrapped only between its words, with a backslash.
+  void command(std::string_view text, std::size_t indent);
   /// `titles` has one for each figure, then the name's; or none.
   void table(const std::vector<std::string>& titles, const std::vector<Row>& rows);
 

@@ -80,16 +80,6 @@ void print_activities(const Page& page) {
                                   wall ? "Wall time" : data.metrics[metric].name + " by activity",
                                   data.threads.size() > 1 ? ", all threads together" : ""));
   page.screen.paragraph(text, Ink::kPlain, 2);
-  if (!wall || !cpu) return;
-  const double computing = split[ActivityKind::kComputing];
-  const double off_cpu = computing - data.split(*cpu)[ActivityKind::kComputing];
-  if (off_cpu > 0.2 * computing && off_cpu > 0.05 * split.total() && off_cpu > 0.05) {
-    page.screen.paragraph(
-        fmt::format("For {} of the computing time the thread had no CPU: more threads than cores, "
-                    "other jobs, or paging.",
-                    percent_text(off_cpu, computing)),
-        Ink::kYellow, 2);
-  }
 }
 
 /// Keeps the path's ends and the frames at which most value leaves it.
@@ -158,6 +148,7 @@ void print_summary(const Page& page) {
   page.screen.paragraph(statistics ? describe_own_sampling(*statistics, page.data.held_share())
                                    : describe_foreign_sampling(page));
   for (const std::string& caveat : caveats(page.data)) page.screen.paragraph(caveat, Ink::kYellow);
+  print_findings(page);
   print_activities(page);
   if (page.total == 0) return print_nothing_measured(page);
   const CallTree tree = without_internals(page.data.functions, page.names).tree;

@@ -23,9 +23,9 @@ namespace hpcsample::tracer {
 namespace {
 
 /// Indexed by report::View.
-constexpr std::array<std::string_view, 9> kViewNames = {"summary",   "top-down", "bottom-up",
-                                                        "flat",      "lines",    "resources",
-                                                        "imbalance", "threads",  "loops"};
+constexpr std::array<std::string_view, 10> kViewNames = {
+    "summary",   "top-down",  "bottom-up", "flat",  "lines",
+    "resources", "imbalance", "threads",   "loops", "findings"};
 
 struct ExportFormat {
   std::string_view name;
@@ -55,7 +55,8 @@ cli::Command report_manual(SharedOptions& options, report::ViewRequest& request)
       .description =
           "Merges the profiles in measurement directories, hpcsample's or hpcrun's, also of a job "
           "that is still running. By default it prints one screen: what ran, how far to trust the "
-          "numbers, how wall time splits, the hot path, the top functions and the worst "
+          "numbers, what to change, how wall time splits, the hot path, the top functions and the "
+          "worst "
           "imbalance.\n"
           "A file that cannot be read is named and skipped. Idle helper threads and the MPI "
           "launcher's own processes are left out, with a note.",

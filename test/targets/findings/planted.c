@@ -89,7 +89,9 @@ KEPT static void make_durable(int fd) {
 
 static void sync_io(void) {
   const int fd = open("planted.out", O_WRONLY | O_CREAT, 0644);
-  for (const double end = seconds_on(CLOCK_MONOTONIC) + 0.5; seconds_on(CLOCK_MONOTONIC) < end;) {
+  const double start = seconds_on(CLOCK_MONOTONIC);
+  // A slow disk leaves it little CPU time.
+  while (cpu_seconds() < 0.15 && seconds_on(CLOCK_MONOTONIC) < start + 4) {
     put(fd, 1 << 16);
     if (!clean) make_durable(fd);
   }
