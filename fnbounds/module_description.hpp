@@ -10,6 +10,7 @@
 namespace hpcsample::fnbounds {
 
 class FunctionTable;
+class GeneratedNames;
 class NamedCode;
 
 enum class ModuleKind : std::uint8_t { kFile, kVdso, kJit, kNamed };
@@ -18,7 +19,7 @@ enum class ModuleKind : std::uint8_t { kFile, kVdso, kJit, kNamed };
 struct ModuleDescription {
   ModuleId id = ModuleId::kNone;
   ModuleKind kind = ModuleKind::kFile;
-  std::string path;      ///< As the process knows it. kJit: where its perf map would be.
+  std::string path;      ///< As the process knows it. kJit: only a label.
   std::string build_id;  ///< Lower-case hex; empty if there is none.
   FileStamp stamp;       ///< kFile: as it was when it was analysed.
   std::string image;     ///< kVdso: the mapping's bytes.
@@ -27,6 +28,7 @@ struct ModuleDescription {
   std::shared_ptr<const UniqueFd> file;
   std::shared_ptr<const FunctionTable> functions;  ///< Null if the helper could not read it.
   std::shared_ptr<const NamedCode> named;          ///< kNamed: all that there is to it.
+  std::shared_ptr<GeneratedNames> generated;       ///< kJit: where its names come from.
 };
 
 }  // namespace hpcsample::fnbounds

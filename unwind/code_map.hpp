@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "fnbounds/base/call_path.hpp"
+#include "unwind/rule.hpp"
 
 namespace hpcsample::unwind {
 
@@ -12,7 +15,7 @@ struct CodeRegion {
   enum class Kind : std::uint32_t {
     kUnmapped,
     kModule,
-    kGenerated,    ///< Made at run time: it has no tables, and it may change.
+    kGenerated,    ///< Made at run time: it has no module, and it may change.
     kAwaited,      ///< Its module is still being analysed.
     kUnavailable,  ///< Its module could not be analysed.
   };
@@ -38,6 +41,10 @@ class CodeMap {
 
   virtual ~CodeMap() = default;
   virtual CodeRegion find(RuntimeAddr address, Confidence confidence) = 0;
+  /// For an address in a region of kind kGenerated that find() has returned. Of kind kStep.
+  virtual std::optional<Rule> generated_rule(LinkAddr /*pc*/, bool /*is_return*/) {
+    return std::nullopt;
+  }
 };
 
 }  // namespace hpcsample::unwind

@@ -1,5 +1,8 @@
 // What a Walk tries where a site's rule is missing or leads nowhere, from the surest to the least.
 
+#include <algorithm>
+
+#include "unwind/arch/frames.hpp"
 #include "unwind/walk.hpp"
 
 namespace hpcsample::unwind {
@@ -51,6 +54,40 @@ StepFailure Walk::recover(WalkEnd failure, const Cursor& callee, Cursor& caller)
   return !last || failure == WalkEnd::kNoRule ? last : failure;
 }
 
+StepFailure Walk::leave_generated_code(const Cursor& callee, Cursor& caller) {
+  const std::optional<Rule> rule = code_.generated_rule(callee.address().pc, callee.is_return);
+  if (rule) {
+    const StepFailure failure = follow(*rule, callee, caller);
+    if (!failure || failure == WalkEnd::kMissingRegister) return failure;
+  }
+  if (const StepFailure failure = follow_frame_pointer(callee, caller)) return failure;
+  // Code that keeps no frame pointer leaves its caller's in place.
+  if (passes_over_frame(callee, caller)) return WalkEnd::kNoRule;
+  return std::nullopt;
+}
+
+bool Walk::passes_over_frame(const Cursor& callee, const Cursor& caller) {
+  Module* module = caller.region.module;
+  const std::uint64_t first = callee.registers.sp();
+  const std::uint64_t size = std::min(caller.registers.sp() - first, kMaxScanBytes);
+  std::uint64_t word = 0;
+  for (std::uint64_t slot = first;
+       module != nullptr && slot + kWord - first < size && memory_.read(slot, word);
+       slot += kWord) {
+    const std::uint64_t pc = without_signature(word);
+    if (!caller.region.contains(pc - 1)) continue;
+    const CodeAddress address{caller.region.bias.to_link(RuntimeAddr{pc}), true};
+    if (!module->call_before(address.pc).indirect) continue;
+    const Rule* rule =
+        module->derived_rule(address, Module::Derivation::kFromEntryWithoutFramePointer);
+    if (rule != nullptr && rule->cfa.base == kSp && !rule->cfa.load &&
+        stack_pointer_above(slot) + rule->cfa.offset == caller.registers.sp()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 StepFailure Walk::follow_frame_pointer(const Cursor& callee, Cursor& caller) {
   std::optional<std::uint64_t> instructions;
   if (std::uint64_t word = 0; !callee.is_return && memory_.read(callee.registers.pc(), word)) {
@@ -71,7 +108,12 @@ StepFailure Walk::follow_frame_pointer(const Cursor& callee, Cursor& caller) {
 bool Walk::scan(const Cursor& callee, WalkEnd failure) {
   // Where a rule was known and led nowhere, the stack is damaged: a scan would only hide that.
   const bool lacks_register = failure == WalkEnd::kMissingRegister;
-  if (scanning_ || callee.site.switches_stack ||
+  // Nor does it look past generated code: no call can be checked to lead there or to come from
+  // there.
+  const auto is_generated = [](const Cursor& frame) {
+    return frame.region.kind == CodeRegion::Kind::kGenerated;
+  };
+  if (scanning_ || callee.site.switches_stack || is_generated(callee) ||
       (lacks_register ? !options_.last_resort : failure != WalkEnd::kNoRule)) {
     return false;
   }
@@ -84,7 +126,11 @@ bool Walk::scan(const Cursor& callee, WalkEnd failure) {
   for (std::uint64_t slot = first;
        slot - first < kMaxScanBytes && candidates < kMaxScanCandidates && memory_.read(slot, word);
        slot += kWord) {
-    if (!return_slot(callee, slot, false, caller)) continue;
+    if (!return_slot(callee, slot, false, caller)) {
+      if (is_generated(caller) && !caller.region.contains(first))
+        break;  // A stack may be executable.
+      continue;
+    }
     ++candidates;
     // The caller's frame pointer was either left alone or saved first.
     for (const bool saved : {false, true}) {

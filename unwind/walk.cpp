@@ -109,7 +109,7 @@ inline StepFailure Walk::step(const Cursor& callee, Cursor& caller) {
   if (callee.region.module == nullptr) [[unlikely]] {
     if (callee.region.kind == CodeRegion::Kind::kUnmapped) return WalkEnd::kUnmappedCode;
     if (callee.region.kind != CodeRegion::Kind::kGenerated) return WalkEnd::kModuleUnavailable;
-    return follow_frame_pointer(callee, caller);
+    return leave_generated_code(callee, caller);
   }
   const Rule& rule = *callee.site.rule;
   // The rule would read whatever an earlier call left on the new stack.

@@ -62,6 +62,9 @@ class Walk {
   }
 
   StepFailure recover(WalkEnd failure, const Cursor& callee, Cursor& caller);
+  StepFailure leave_generated_code(const Cursor& callee, Cursor& caller);
+  /// Whether a function of the caller's module has its frame between the two.
+  bool passes_over_frame(const Cursor& callee, const Cursor& caller);
   StepFailure follow_frame_pointer(const Cursor& callee, Cursor& caller);
   StepFailure follow_stack_switch(const Cursor& callee, Cursor& caller);
   /// Whether the word at `slot` can be the address that `callee` returns to.

@@ -87,18 +87,6 @@ FunctionTable mini_debug_symbols(const ElfFile& file) try {
   return {};
 }
 
-FunctionTable perf_map_symbols(std::string_view text) {
-  std::vector<Function> functions;
-  // The last line may be half written.
-  for (std::string_view line : split(text.substr(0, text.rfind('\n') + 1), '\n')) {
-    const auto start = take_hex(line);
-    const auto size = take_hex(line);
-    if (start && size) functions.push_back({LinkAddr{*start}, LinkAddr{*start + *size}, line});
-  }
-  std::reverse(functions.begin(), functions.end());
-  return disjoint_table(functions);
-}
-
 FunctionTable kernel_symbols(std::string_view compressed) {
   const std::string text = unpack_xz(compressed);
   std::vector<Function> functions;

@@ -20,9 +20,6 @@ FunctionTable debug_symbols(const ElfFile& debug_file);
 /// Those of the compressed symbol table in `.gnu_debugdata`.
 FunctionTable mini_debug_symbols(const ElfFile& file);
 
-/// From a `perf-PID.map`. Where code was replaced, the latest line holds.
-FunctionTable perf_map_symbols(std::string_view text);
-
 /// From hpcrun's xz-compressed copy of /proc/kallsyms.
 FunctionTable kernel_symbols(std::string_view compressed);
 

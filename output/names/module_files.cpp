@@ -5,17 +5,10 @@
 
 #include "fnbounds/names/symbol_lists.hpp"
 #include "fnbounds/return_address.hpp"
-#include "output/format/input_file.hpp"
 #include "output/names/saved_names.hpp"
 
 namespace hpcsample::output {
 namespace {
-
-constexpr std::uint64_t kMaxPerfMapBytes = 64 << 20;
-
-std::string path_of_descriptor(const UniqueFd& file) {
-  return "/proc/self/fd/" + std::to_string(file.get());
-}
 
 /// Not all do: a signal handler's caller was interrupted, and hpcrun's second unwinder stores the
 /// return address itself.
@@ -74,15 +67,6 @@ fnbounds::FunctionTable ModuleFiles::separate_symbols() const {
       debug_ ? fnbounds::debug_symbols(*source) : fnbounds::mini_debug_symbols(*source);
   if (source->changed()) return {};
   return symbols;
-}
-
-fnbounds::FunctionTable read_perf_map(const fnbounds::ModuleDescription& module) try {
-  InputFile file(module.file ? path_of_descriptor(*module.file) : module.path);
-  std::string text;
-  file.read(text, std::min(file.size(), kMaxPerfMapBytes));
-  return fnbounds::perf_map_symbols(text);
-} catch (const Error&) {
-  return {};
 }
 
 }  // namespace hpcsample::output

@@ -40,7 +40,4 @@ class ModuleFiles {
   std::string fault_;
 };
 
-/// The names in a JIT's perf map as it is now; none if there is no such file.
-fnbounds::FunctionTable read_perf_map(const fnbounds::ModuleDescription& module);
-
 }  // namespace hpcsample::output

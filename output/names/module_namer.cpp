@@ -4,6 +4,7 @@
 
 #include "fnbounds/analysis.hpp"
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/generated_names.hpp"
 #include "fnbounds/names/demangle.hpp"
 #include "fnbounds/names/gpu_binary.hpp"
 #include "fnbounds/names/symbol_lists.hpp"
@@ -98,7 +99,11 @@ bool ModuleNamer::load_saved_functions() try {
 /// True for the modules whose names do not come from an ELF file.
 bool ModuleNamer::load_without_binary() {
   if (label_ == kJitLabel) {
-    if (live_) functions_ = shared_table(read_perf_map(*live_));
+    if (live_ && live_->generated) {
+      fnbounds::GeneratedNames::Tables tables = live_->generated->read();
+      functions_ = shared_table(std::move(tables.functions));
+      separate_symbols_ = std::move(tables.places);
+    }
     return true;
   }
   if (label_ == kKernelLabel) {
@@ -198,8 +203,8 @@ fnbounds::Function ModuleNamer::function_at(LinkAddr address) const {
 
 /// From 1, in the order of linking. 0 if no other function has the same symbol.
 std::uint32_t ModuleNamer::number_among_namesakes(const fnbounds::Function& function) {
-  // Which `f.cold` belongs to which `f` is not known. Generated code is compiled again and again.
-  if (function.name.find(".cold") != std::string_view::npos || label_ == kJitLabel) return 0;
+  // Which `f.cold` belongs to which `f` is not known.
+  if (function.name.find(".cold") != std::string_view::npos) return 0;
   if (!namesake_numbers_) {
     const bool is_stripped = separate_symbols_.size() > 0 || !functions_;
     namesake_numbers_ = number_namesakes(is_stripped ? separate_symbols_ : *functions_);
@@ -210,6 +215,8 @@ std::uint32_t ModuleNamer::number_among_namesakes(const fnbounds::Function& func
 
 SourceLocation ModuleNamer::locate(LinkAddr address) {
   const fnbounds::Function function = function_at(address);
+  if (label_ == kJitLabel && !function.name.empty())
+    return locate_generated(function.name, address);
   fnbounds::DebugLocation debug = dwarf_ ? dwarf_->locate(address) : fnbounds::DebugLocation();
   if (debug.frames.empty()) debug.frames.emplace_back();
   tell_unreadable();
@@ -237,6 +244,19 @@ SourceLocation ModuleNamer::locate(LinkAddr address) {
     location.frames.push_back(named);
   }
   return location;
+}
+
+/// For generated code, the second table has each address's `LINE:FILE`.
+SourceLocation ModuleNamer::locate_generated(std::string_view name, LinkAddr address) const {
+  const std::string_view place =
+      separate_symbols_.find(address).value_or(fnbounds::Function{}).name;
+  const std::size_t colon = place.find(':');
+  const std::string_view file = place.substr(colon + 1);
+  return {.frames = {{.function = name,
+                      .file = file,
+                      .line = parse_integer<std::uint32_t>(place.substr(0, colon)).value_or(0),
+                      .defined_in = file}},
+          .named = true};
 }
 
 /// Adds to `name`, which is what the region's symbol tells.
@@ -286,7 +306,6 @@ std::string_view ModuleNamer::name_of(const fnbounds::DebugFrame& frame, std::st
 
 /// `symbol` lives as long as this object.
 std::string_view ModuleNamer::name_of(std::string_view symbol, std::string_view main_program) {
-  if (label_ == kJitLabel) return symbol;
   const auto [known, added] = display_names_.try_emplace(symbol);
   if (added) {
     std::string name = fnbounds::display_name(symbol, languages_);

@@ -40,6 +40,7 @@ class ModuleNamer final : public ModuleNames {
   [[nodiscard]] std::string path_on_disk() const;
 
   SourceLocation locate(LinkAddr address);
+  [[nodiscard]] SourceLocation locate_generated(std::string_view name, LinkAddr address) const;
   SourceLocation locate_in_structure(LinkAddr address);
   [[nodiscard]] fnbounds::Function function_at(LinkAddr address) const;
   std::uint32_t number_among_namesakes(const fnbounds::Function& function);

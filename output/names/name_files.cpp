@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/generated_names.hpp"
 #include "output/names/module_files.hpp"
 #include "output/names/saved_names.hpp"
 
@@ -63,10 +64,12 @@ bool NameFiles::save_functions(const fnbounds::ModuleDescription& module,
                                const ModuleEntry& entry) {
   const std::string name = entry.saved_as + kFunctionsSuffix;
   if (module.kind == fnbounds::ModuleKind::kJit) {
-    const fnbounds::FunctionTable functions = read_perf_map(module);
-    if (functions.size() == 0) return false;
-    write_claimed(name, true,
-                  [&](int fd) { return write_all(fd, encode_functions(functions, {})); });
+    if (!module.generated) return false;
+    const fnbounds::GeneratedNames::Tables tables = module.generated->read();
+    if (tables.functions.size() == 0) return false;
+    write_claimed(name, true, [&](int fd) {
+      return write_all(fd, encode_functions(tables.functions, tables.places));
+    });
     return false;
   }
   if (!module.functions) return false;

@@ -1,4 +1,4 @@
-hpcsample_library(capture USES unwind proc arch events PRIVATE dep::fmt Threads::Threads)
+hpcsample_library(capture USES unwind jit proc arch events PRIVATE dep::fmt Threads::Threads)
 
 target_compile_definitions(hpcsample_capture PRIVATE
   HPCSAMPLE_HELPER_FROM_PROGRAM="${HPCSAMPLE_HELPER_FROM_PROGRAM}")

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fnbounds/base/text.hpp"
+#include "tracer/capture/generated_code.hpp"
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
@@ -26,18 +27,6 @@ bool is_c_library(std::string_view path) {
 bool is_anonymous(const Mapping& mapping) {
   return !mapping.path.starts_with('/') || mapping.path == "/dev/zero" ||
          mapping.path == "/anon_hugepage" || mapping.path.starts_with("/SYSV");
-}
-
-/// A JIT compiler names the file after the pid that it sees, in the /tmp that it sees.
-std::string perf_map_path(pid_t process, pid_t task) {
-  const std::string status = read_file(proc_path(task, "status")).value_or("");
-  std::string own_pid = std::to_string(process);
-  for (const std::string_view line : split(status, '\n')) {
-    if (line.starts_with("NStgid:")) own_pid = split(line, '\t').back();
-  }
-  const auto mounts = read_link(proc_path(task, "ns/mnt"));
-  const bool elsewhere = mounts && mounts != read_link("/proc/self/ns/mnt");
-  return (elsewhere ? proc_path(process, "root") : "") + "/tmp/perf-" + own_pid + ".map";
 }
 
 }  // namespace
@@ -180,7 +169,8 @@ SharedMapping CodeMappings::remember(pid_t task, const Mapping& mapping, Clock::
     mapped->module =
         &registry_->vdso([&] { return memory_->copy(task, extent.start, extent.size()); });
   } else if (has_no_file && !mapped->neighbour) {
-    mapped->module = &generated_code(task);
+    mapped->generated = generated_code(task);
+    mapped->module = &mapped->generated->module();
   } else {
     registry_->identify(mapped, {memory_, list_, process_, task});
     if (!mapped->permanent) sweep_soon(task);
@@ -204,10 +194,13 @@ bool CodeMappings::is_permanent(pid_t task, const Mapping& mapping) {
          (mapping.path == program(task) || mapping.path == "[vdso]" || is_c_library(mapping.path));
 }
 
-KnownModule& CodeMappings::generated_code(pid_t task) {
+std::shared_ptr<GeneratedCode> CodeMappings::generated_code(pid_t task) {
   const std::lock_guard lock(mutex_);
-  if (generated_ == nullptr) generated_ = &registry_->generated(perf_map_path(process_, task));
-  return *generated_;
+  if (!generated_) {
+    generated_ =
+        std::make_shared<GeneratedCode>(registry_, MappingOwner{memory_, list_, process_, task});
+  }
+  return generated_;
 }
 
 /// A library that was unloaded, overwritten and loaded again has the same mapping as before.

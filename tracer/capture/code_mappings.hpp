@@ -56,7 +56,7 @@ class CodeMappings : public std::enable_shared_from_this<CodeMappings> {
                          const MappedModule* refuted = nullptr);
   std::string program(pid_t task);
   bool is_permanent(pid_t task, const Mapping& mapping);
-  KnownModule& generated_code(pid_t task);
+  std::shared_ptr<GeneratedCode> generated_code(pid_t task);
   void note_unmapped(const SharedMapping& mapped);
   HeldFile::Check check_content(pid_t task, const SharedMapping& mapped);
 
@@ -75,7 +75,7 @@ class CodeMappings : public std::enable_shared_from_this<CodeMappings> {
 
   std::mutex mutex_;
   std::map<std::uint64_t, SharedMapping> by_end_;  ///< Only those that some stack pointed into.
-  KnownModule* generated_ = nullptr;
+  std::shared_ptr<GeneratedCode> generated_;
   std::optional<std::string> program_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tracer/capture/generated_code.hpp"
+
 namespace hpcsample::tracer {
 namespace {
 
@@ -28,9 +30,11 @@ class FrozenWalk::Copier {
           earlier_ != nullptr && list.listing()->age() < list.listing()->cost * 20;
       if (!list.is_long() && !is_fresh) list.refresh(task_);
       if (list.is_long() && earlier_ == nullptr) walk.unlisted_ = image_.shared_from_this();
-      walk.task_ = task_;
     }
+    walk.task_ = task_;
+    walk.sampled_at_ = code.time();
     for (const std::uint64_t value : walk.registers_.value) secure(value);
+    secure_rule({LinkAddr{walk.registers_.pc()}, false});
   }
 
   /// Copies the stack that holds `sp`, and those that its signal frames lead to.
@@ -64,7 +68,10 @@ class FrozenWalk::Copier {
     for (std::size_t at = -address % 8; at + 8 <= bytes.size(); at += 8) {
       std::uint64_t word = 0;
       std::memcpy(&word, bytes.data() + at, sizeof word);
-      if (secure(unwind::without_signature(word) - 1)) found = true;
+      word = unwind::without_signature(word);
+      if (!secure(word - 1)) continue;
+      found = true;
+      secure_rule({LinkAddr{word}, true});
     }
     return found;
   }
@@ -126,6 +133,20 @@ class FrozenWalk::Copier {
     return true;
   }
 
+  /// Generated code has no file, so its instructions are read while the process lives.
+  void secure_rule(unwind::CodeAddress address) {
+    constexpr std::size_t kMostRulesAhead = 64;
+    const auto secured = index_by_end_.upper_bound(raw(address.instruction()));
+    if (secured == index_by_end_.end()) return;
+    const MappedModule& mapped = *walk_.code_[secured->second].mapped;
+    const Extent& extent = mapped.mapping.extent;
+    // A stack may be executable too.
+    if (mapped.generated && extent.contains(raw(address.instruction())) &&
+        !extent.contains(walk_.registers_.sp()) && ++rules_ <= kMostRulesAhead) {
+      mapped.generated->rule_at(task_, address);
+    }
+  }
+
   FrozenWalk& walk_;
   CodeMappings& image_;
   pid_t task_;
@@ -133,6 +154,7 @@ class FrozenWalk::Copier {
   std::map<std::uint64_t, std::size_t> index_by_end_;
   AddressRanges not_code_;
   std::size_t stacks_ = 0;
+  std::size_t rules_ = 0;
 };
 
 void FrozenWalk::capture(const LiveCode& code, std::uint64_t reached) {
@@ -173,7 +195,12 @@ unwind::CodeRegion FrozenWalk::find(RuntimeAddr address, Confidence confidence) 
                                                                       : unwind::CodeRegion{};
 }
 
+std::optional<unwind::Rule> FrozenWalk::generated_rule(LinkAddr pc, bool is_return) {
+  return generated_ != nullptr ? generated_->rule_at(task_, {pc, is_return}) : std::nullopt;
+}
+
 unwind::CodeRegion FrozenWalk::region_of(const Code& code) {
+  if (code.mapped->generated) generated_ = code.mapped->generated.get();
   unwind::CodeRegion region = registry_.region(code.mapped);
   if (region.kind == unwind::CodeRegion::Kind::kAwaited) {
     registry_.fetch(code.mapped, code.pages);
@@ -206,8 +233,11 @@ bool FrozenWalk::finish(unwind::Unwinder& unwinder, bool give_up, CallPath& path
   if (!give_up && awaited_ && awaited_->is_awaited()) return false;
   for (;;) {
     try {
-      return !unwinder.walk(registers_, stack_, *this, options_, path, extras).awaits_module ||
-             give_up;
+      const bool awaits =
+          unwinder.walk(registers_, stack_, *this, options_, path, extras).awaits_module;
+      if (awaits && !give_up) return false;
+      if (generated_ != nullptr) generated_->name_frames(path, sampled_at_);
+      return true;
     } catch (const CodePages::Missing& missing) {
       for (Code& code : code_) {
         const KnownModule* module = code.mapped->module;

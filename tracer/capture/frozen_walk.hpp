@@ -39,6 +39,7 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
   };
 
   unwind::CodeRegion find(RuntimeAddr address, Confidence confidence) override;
+  std::optional<unwind::Rule> generated_rule(LinkAddr pc, bool is_return) override;
   unwind::CodeRegion region_of(const Code& code);
   unwind::CodeRegion find_unlisted(std::uint64_t address);
 
@@ -50,10 +51,12 @@ class FrozenWalk final : public DeferredWalk, private unwind::CodeMap {
   std::vector<Code> code_;
   SharedMapping awaited_;
   bool may_guess_ = true;
+  GeneratedCode* generated_ = nullptr;  ///< Once a walk has met some. `code_` keeps it alive.
+  Clock::time_point sampled_at_;
+  pid_t task_ = 0;
 
   /// Set if the list of mappings was too long to be read while the thread stood still.
   std::shared_ptr<CodeMappings> unlisted_;
-  pid_t task_ = 0;
   Clock::time_point taken_at_ = Clock::now();
   bool asked_for_listing_ = false;
 };

@@ -14,6 +14,8 @@
 
 namespace hpcsample::tracer {
 
+class GeneratedCode;
+
 /// What has been learnt of one binary. It lives as long as the registry, and holds no file open.
 struct KnownModule {
   enum class Stage : std::uint8_t { kLocated, kQueued, kReady, kGenerated, kNotElf, kUnavailable };
@@ -49,6 +51,8 @@ struct MappedModule {
   /// Set if this is no mapping of an ELF file, but lies where that file's code may have been.
   std::optional<Mapping> neighbour;
   std::optional<MovedText> moved;  ///< Set, before `module`, if it proves to hold that code.
+
+  std::shared_ptr<GeneratedCode> generated;  ///< Set from the start if it holds such code.
 
   std::atomic<bool> wanted = false;  ///< A walk has got here.
   std::atomic<int> readings_due = 0;

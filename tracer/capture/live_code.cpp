@@ -1,5 +1,7 @@
 #include "tracer/capture/live_code.hpp"
 
+#include "tracer/capture/generated_code.hpp"
+
 namespace hpcsample::tracer {
 namespace {
 
@@ -11,6 +13,8 @@ void LiveCode::begin(CodeMappings& image, pid_t task, const EarlierCode* earlier
   earlier_ = earlier;
   image_ = &image;
   task_ = task;
+  time_.reset();
+  generated_ = nullptr;
   seen_count_ = 0;
   not_code_.clear();
 }
@@ -20,7 +24,10 @@ unwind::WalkResult LiveCode::walk(unwind::Unwinder& unwinder, const unwind::Regi
                                   CallPath& path, unwind::WalkExtras extras) {
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     try {
-      return unwinder.walk(registers, stack, *this, options, path, extras);
+      const unwind::WalkResult result =
+          unwinder.walk(registers, stack, *this, options, path, extras);
+      if (generated_ != nullptr && !result.awaits_module) generated_->name_frames(path, time());
+      return result;
     } catch (const CodePages::Missing& missing) {
       if (!supply(missing)) break;
     }
@@ -46,6 +53,10 @@ bool LiveCode::supply(const CodePages::Missing& missing) const {
   return true;
 }
 
+std::optional<unwind::Rule> LiveCode::generated_rule(LinkAddr pc, bool is_return) {
+  return generated_ != nullptr ? generated_->rule_at(task_, {pc, is_return}) : std::nullopt;
+}
+
 unwind::CodeRegion LiveCode::find(RuntimeAddr address, Confidence confidence) {
   const std::uint64_t at = raw(address);
   for (std::size_t i = 0; i < seen_count_; ++i) {
@@ -64,6 +75,7 @@ unwind::CodeRegion LiveCode::find(RuntimeAddr address, Confidence confidence) {
     not_code_.add(at, found.clear_to);
     return {};
   }
+  if (found.code->generated) generated_ = found.code->generated.get();
   const unwind::CodeRegion region = registry_.region(found.code);
   if (seen_count_ < seen_.size()) {
     const KnownModule* module = found.code->module;

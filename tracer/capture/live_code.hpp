@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "tracer/capture/code_mappings.hpp"
 #include "unwind/unwinder.hpp"
@@ -31,6 +32,9 @@ class LiveCode final : public unwind::CodeMap {
   explicit LiveCode(ModuleRegistry& registry) : registry_(registry) {}
 
   void begin(CodeMappings& image, pid_t task, const EarlierCode* earlier = nullptr);
+  /// When the next stack was copied, if that was some time ago.
+  void set_time(Clock::time_point time) { time_ = time; }
+  [[nodiscard]] Clock::time_point time() const { return time_ ? *time_ : Clock::now(); }
   [[nodiscard]] CodeMappings& image() const { return *image_; }
   [[nodiscard]] pid_t task() const { return task_; }
   [[nodiscard]] const EarlierCode* earlier() const { return earlier_; }
@@ -42,6 +46,7 @@ class LiveCode final : public unwind::CodeMap {
                           unwind::WalkExtras extras = {});
 
   unwind::CodeRegion find(RuntimeAddr address, Confidence confidence) override;
+  std::optional<unwind::Rule> generated_rule(LinkAddr pc, bool is_return) override;
 
  private:
   /// It does not keep the file open, since it outlasts the walk.
@@ -56,6 +61,8 @@ class LiveCode final : public unwind::CodeMap {
   CodeMappings* image_ = nullptr;
   const EarlierCode* earlier_ = nullptr;
   pid_t task_ = 0;
+  std::optional<Clock::time_point> time_;
+  GeneratedCode* generated_ = nullptr;  ///< Once a walk has met some. `image_` keeps it alive.
   std::size_t seen_count_ = 0;
   std::array<unwind::CodeRegion, 32> seen_;
   std::array<Source, 32> sources_;

@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include "tracer/capture/jit_sources.hpp"
+
 namespace hpcsample::tracer {
 
 ModuleRegistry::ModuleRegistry(const CaptureSettings& settings, ModuleLibrary::OnModule on_module,
@@ -14,6 +16,7 @@ ModuleRegistry::ModuleRegistry(const CaptureSettings& settings, ModuleLibrary::O
       helpers_(settings.helper_path.empty() ? default_helper_path() : settings.helper_path,
                settings.helper_timeout, notify),
       workers_(FileWorkers::start()),
+      gdb_descriptors_(std::make_shared<GdbDescriptors>()),
       on_module_(std::move(on_module)),
       notify_(std::move(notify)) {}
 
@@ -75,9 +78,13 @@ KnownModule& ModuleRegistry::vdso(const std::function<std::string()>& read_image
   return module;
 }
 
-KnownModule& ModuleRegistry::generated(std::string perf_map) {
+KnownModule& ModuleRegistry::generated(pid_t process,
+                                       std::shared_ptr<fnbounds::GeneratedNames> names) {
   const std::lock_guard lock(mutex_);
-  return add(fnbounds::ModuleKind::kJit, std::move(perf_map));
+  KnownModule& module =
+      add(fnbounds::ModuleKind::kJit, "/tmp/perf-" + std::to_string(process) + ".map");
+  module.description.generated = std::move(names);
+  return module;
 }
 
 fnbounds::NamedCode& ModuleRegistry::named_code(const std::string& kind) {

@@ -13,6 +13,8 @@
 
 namespace hpcsample::tracer {
 
+class GdbDescriptors;
+
 /// The inside of a ModuleLibrary: the modules, and the way from a mapping to its module.
 /// Thread-safe. No public function waits for a file, and no lock is held over such a wait.
 class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
@@ -33,7 +35,10 @@ class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
   void identify(const SharedMapping& mapped, MappingOwner owner);
   KnownModule& vdso(const std::function<std::string()>& read_image);
   /// A new module for the generated code of one process.
-  KnownModule& generated(std::string perf_map);
+  KnownModule& generated(pid_t process, std::shared_ptr<fnbounds::GeneratedNames> names);
+  [[nodiscard]] const std::shared_ptr<GdbDescriptors>& gdb_descriptors() const {
+    return gdb_descriptors_;
+  }
   /// These four serve ModuleLibrary.
   fnbounds::NamedCode& named_code(const std::string& kind);
   const KnownModule* analysed(ModuleId module);
@@ -71,6 +76,7 @@ class ModuleRegistry : public std::enable_shared_from_this<ModuleRegistry> {
   const std::shared_ptr<Budget> module_descriptors_;
   HelperPool helpers_;
   const std::shared_ptr<FileWorkers> workers_;
+  const std::shared_ptr<GdbDescriptors> gdb_descriptors_;
 
   std::mutex callback_mutex_;
   ModuleLibrary::OnModule on_module_;

@@ -144,8 +144,10 @@ void StackWalker::begin_copies(AddressSpace& space, pid_t task, const EarlierCod
 
 std::unique_ptr<DeferredWalk> StackWalker::walk_next_copy(const unwind::Registers& registers,
                                                           std::span<const std::byte> stack,
-                                                          CallPath& path) {
+                                                          CallPath& path,
+                                                          Clock::time_point copied_at) {
   state_->options.last_resort = false;
+  state_->code.set_time(copied_at);
   return state_->walk_copy(registers, as_text(stack), path);
 }
 

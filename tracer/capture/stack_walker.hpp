@@ -57,7 +57,8 @@ class StackWalker {
   /// `code` has to last until the next walk of another kind.
   void begin_copies(AddressSpace& space, pid_t task, const EarlierCode& code);
   std::unique_ptr<DeferredWalk> walk_next_copy(const unwind::Registers& registers,
-                                               std::span<const std::byte> stack, CallPath& path);
+                                               std::span<const std::byte> stack, CallPath& path,
+                                               Clock::time_point copied_at = Clock::now());
 
   /// False while a module is still awaited. With `give_up` it always fills `path`, if need be a
   /// partial one. Any StackWalker may finish a walk that another began.

@@ -106,8 +106,8 @@ std::span<const policy::PerfEvent> PerfReader::read(SamplingTools& tools, Proces
 SharedStack PerfReader::walk(SamplingTools& tools, const RingRecord& sample) {
   if (!sample.has_registers) return nullptr;
   SharedStack stack = tools.new_stack(last_depth_);
-  stack->deferred =
-      tools.walker.walk_next_copy(registers_from(sample.registers), sample.stack, stack->path);
+  stack->deferred = tools.walker.walk_next_copy(registers_from(sample.registers), sample.stack,
+                                                stack->path, sample.time);
   if (stack->deferred || is_beyond_doubt(stack->path)) {
     last_depth_ = stack->path.frames.size();
     ++samples_;

@@ -160,7 +160,7 @@ TEST_F(Unwinding, NeverPassesADamagedStackOffAsWhole) {
 TEST_F(Unwinding, CrossesGeneratedCode) {
   const Folded folded = profile({build("generated.c")});
   EXPECT_THAT(folded.text(), ContainsRegex("main;enter;[^;\n]+;via_frame_pointer;burn"));
-  EXPECT_THAT(folded.text(), ContainsRegex("main;enter;[^;\n]+;via_scan;burn"));
+  EXPECT_THAT(folded.text(), ContainsRegex("main;enter;[^;\n]+;via_instructions;burn"));
   EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*;burn")));
 }
 

@@ -10,7 +10,7 @@ FRAME static void via_frame_pointer(void) {
   burn(0.05);
   STAY();
 }
-FRAME static void via_scan(void) {
+FRAME static void via_instructions(void) {
   burn(0.05);
   STAY();
 }
@@ -27,6 +27,6 @@ int main(void) {
   // push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret
   enter("\x55\x48\x89\xe5\xff\xd7\x5d\xc3", 8, via_frame_pointer);
   // push %rbp; xor %ebp, %ebp; call *%rdi; pop %rbp; ret
-  enter("\x55\x31\xed\xff\xd7\x5d\xc3", 7, via_scan);
+  enter("\x55\x31\xed\xff\xd7\x5d\xc3", 7, via_instructions);
   return 0;
 }

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "fnbounds/names/symbol_lists.hpp"
 #include "output/format/reader.hpp"
 #include "output/names/resolver.hpp"
 #include "output/names/structure.hpp"
@@ -47,14 +46,6 @@ TEST(DisplayName, OneThatWouldFillMemoryStaysMangled) {
     symbol += std::string("S_IS") + last + "_S" + last + "_E";
   }
   EXPECT_EQ(display_name(symbol), symbol);
-}
-
-TEST(PerfMap, TheLatestWholeLineHolds) {
-  const FunctionTable table =
-      perf_map_symbols("1000 100 old\nnonsense\n0x2000 0x10 py::f x\n1080 10 new\n3000 10 half");
-  EXPECT_EQ(table.find(LinkAddr{0x1085})->name, "new");
-  EXPECT_EQ(table.find(LinkAddr{0x2000})->name, "py::f x");
-  EXPECT_EQ(table.size(), 2U);
 }
 
 TEST(Structure, GivesInlinedChainsForItsOwnModuleOnly) {

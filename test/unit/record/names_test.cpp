@@ -9,6 +9,7 @@
 
 #include "fnbounds/analysis.hpp"
 #include "fnbounds/base/text.hpp"
+#include "fnbounds/generated_names.hpp"
 #include "fnbounds/names/debug_info.hpp"
 #include "output/format/reader.hpp"
 #include "output/format/writer.hpp"
@@ -313,12 +314,19 @@ TEST_F(Naming, PastTheLimitOnlyFunctionNamesAreSaved) {
   EXPECT_NE(messages_[0].find("were not saved"), std::string::npos);
 }
 
-TEST_F(Naming, AJitsNamesOutliveItsPerfMap) {
-  std::ofstream(folder_ / "perf-1.map") << "7000 20 LazyCompile:f.cold\n";
-  module_ = {.id = ModuleId{1}, .kind = fnbounds::ModuleKind::kJit, .path = folder_ / "perf-1.map"};
+TEST_F(Naming, AJitsNamesOutliveItsProcess) {
+  struct OneFunction final : fnbounds::GeneratedNames {
+    Tables read() override {
+      const fnbounds::Function function{LinkAddr{0x7000}, LinkAddr{0x7020}, "LazyCompile:f.cold"};
+      return {fnbounds::FunctionTable({&function, 1}), {}};
+    }
+  };
+  module_ = {.id = ModuleId{1},
+             .kind = fnbounds::ModuleKind::kJit,
+             .path = "/tmp/perf-1.map",
+             .generated = std::make_shared<OneFunction>()};
   entry_ = entry_for(module_);
   save();
-  shell("rm perf-1.map");
   symbol_.address = LinkAddr{0x7010};
   EXPECT_EQ(chain(), "LazyCompile:f.cold;");
   symbol_.address = LinkAddr{0x7020};

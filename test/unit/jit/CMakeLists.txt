@@ -1,0 +1,1 @@
+hpcsample_test(jit USES jit test_support LABELS asan)

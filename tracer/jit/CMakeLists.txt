@@ -1,0 +1,1 @@
+hpcsample_library(jit USES fnbounds proc PRIVATE hpcsample_symbols dep::elfutils)
