@@ -9,6 +9,7 @@
 #include "output/analysis/history.hpp"
 #include "output/analysis/name_table.hpp"
 #include "output/analysis/parallel_summary.hpp"
+#include "output/format/losses.hpp"
 #include "output/format/profile.hpp"
 
 namespace hpcsample::report {
@@ -136,6 +137,7 @@ struct Dataset {
   std::optional<output::SamplingStatistics> statistics;  ///< Unset for hpcrun's files.
   std::size_t profile_count = 0;
   bool unfinished = false;            ///< Some sampler has not written all that it measured.
+  std::vector<output::Loss> losses;   ///< What the samplers did not measure or save.
   std::vector<std::string> skipped;   ///< A message for each file that could not be read.
   std::vector<std::string> warnings;  ///< Why names are missing.
   std::string selection;              ///< The options that narrowed the data, in words.

@@ -229,6 +229,7 @@ Dataset merge_all(const Measurements& measurements, output::Peers& peers,
     }
     data.warnings.insert(data.warnings.end(), warnings.begin(), warnings.end());
     data.unfinished = unfinished;
+    data.losses = output::read_losses(directories);
     conclude(data, input, selection, all_files);
   });
   if (options.kept_names != nullptr) *options.kept_names = resolver.kept_names();

@@ -147,6 +147,7 @@ std::vector<std::string> caveats(const Dataset& data) {
         "This report is incomplete: hpcsample is still running, was killed, or could not "
         "write all that it measured.");
   }
+  for (const output::Loss& loss : data.losses) notes.push_back(loss.text());
   if (overview.runs > 1 && data.selection.empty() && data.statistics) {
     notes.push_back(fmt::format("This report adds up {} runs.", overview.runs));
   }

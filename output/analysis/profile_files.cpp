@@ -9,6 +9,7 @@
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
+#include "output/analysis/other_input.hpp"
 #include "output/format/reader.hpp"
 #include "output/format/virtual_directory.hpp"
 
@@ -48,15 +49,11 @@ void identify_by_content(ProfileFile& file) {
 std::vector<std::string> profiles_of(const std::string& directory) {
   std::error_code ignored;
   if (std::filesystem::is_regular_file(directory, ignored) && !output::Mount::find(directory)) {
-    throw Error("report on " + printable(directory), "it is a file, not a measurement directory",
-                "Name its directory; --rank, --process and --thread pick profiles from it.");
+    throw refuse_other_input(directory);
   }
   std::vector<std::string> paths = output::list_profiles(directory);
   if (paths.empty()) paths = output::list_unfinished_marks(directory);
-  if (paths.empty()) {
-    throw Error("report on " + printable(directory), "it holds no .hpcrun file",
-                "Name the directory that the run printed.");
-  }
+  if (paths.empty()) throw refuse_other_input(directory);
   return paths;
 }
 

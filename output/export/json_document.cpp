@@ -118,7 +118,11 @@ void JsonDocument::write_run(JsonWriter& json) const {
   json.field("ranks", overview.ranks).field("processes", overview.processes);
   json.field("threads", overview.threads).key("hosts").values(overview.hosts);
   json.field("elapsed_seconds", overview.elapsed);
-  json.field("complete", data_.skipped.empty() && !data_.unfinished && overview.unfinished == 0);
+  json.field("complete", data_.skipped.empty() && data_.losses.empty() && !data_.unfinished &&
+                             overview.unfinished == 0);
+  json.key("losses").objects(data_.losses, [&](const output::Loss& loss) {
+    json.field("cause", loss.cause).field("count", loss.count).field("text", loss.text());
+  });
   write_messages(json.key("skipped"), data_.skipped);
   write_messages(json.key("warnings"), data_.warnings);
   write_messages(json.key("notes"), caveats(data_));

@@ -1,1 +1,1 @@
-hpcsample_library(format USES base)
+hpcsample_library(format USES base PRIVATE dep::zlib)

@@ -6,12 +6,24 @@
 
 #include "fnbounds/base/text.hpp"
 #include "output/format/bytes.hpp"
+#include "output/format/checksum.hpp"
 #include "output/format/node_index.hpp"
+#include "output/format/tables.hpp"
 
 namespace hpcsample::output {
 namespace {
 
 constexpr int kExtrasVersion = 1;
+/// How the pair's value begins, before and after the checksum is filled in.
+constexpr std::string_view kBlankCheck = "version 1;check 00000000;";
+constexpr std::size_t kCheckDigits = 8;
+constexpr std::size_t kCheckOffset = kBlankCheck.size() - 1 - kCheckDigits;
+
+std::string check_digits(std::uint32_t sum) {
+  std::string digits(kCheckDigits, '0');
+  for (auto digit = digits.rbegin(); sum != 0; sum >>= 4) *digit++ = "0123456789abcdef"[sum & 15];
+  return digits;
+}
 
 void append_word(std::string& out, std::string_view text) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
@@ -132,6 +144,8 @@ void decode_entry(std::string_view key, EntryWords& words, Profile& profile) {
     words.read(counts.polls, counts.held, counts.covered);
   } else if (key == "samples") {
     words.read(counts.frames, counts.scanned, counts.lost);
+  } else if (key == "trace") {
+    words.read(extras.trace.bytes, extras.trace.checksum);
   } else if (key == "walks") {
     decode_walk_end(words, counts);
   } else if (key == "metric") {
@@ -175,8 +189,7 @@ std::string encode_waits(const Profile& profile) {
 std::string encode_extras(const Profile& profile, std::string_view waits) {
   const ProfileExtras& extras = *profile.extras;
   const SamplingStatistics& counts = extras.statistics;
-  std::string out;
-  append_entry(out, "version", kExtrasVersion);
+  std::string out(kBlankCheck);
   append_entry(out, "host", extras.host_name);
   for (const std::string& argument : extras.arguments) append_entry(out, "argument", argument);
   append_entry(out, "process", extras.parent_pid, extras.generation, extras.start_time,
@@ -185,6 +198,7 @@ std::string encode_extras(const Profile& profile, std::string_view waits) {
   append_entry(out, "threads", extras.tid, counts.threads);
   append_entry(out, "cost", counts.polls, counts.held.count(), counts.covered.count());
   append_entry(out, "samples", counts.frames, counts.scanned, counts.lost);
+  if (extras.trace.bytes > 0) append_entry(out, "trace", extras.trace.bytes, extras.trace.checksum);
   for (std::size_t end = 0; end < kWalkEndNames.size(); ++end) {
     if (counts.samples_by_end[end] == 0) continue;
     append_entry(out, "walks", kWalkEndNames[end], counts.samples_by_end[end]);
@@ -200,6 +214,31 @@ std::string encode_extras(const Profile& profile, std::string_view waits) {
   }
   if (!profile.history.usage.empty()) append_entry(out, "usage", profile.history.usage);
   return out.append(waits);
+}
+
+bool has_check(std::string_view text) {
+  return text.starts_with(kBlankCheck.substr(0, kCheckOffset));
+}
+
+void fill_in_check(std::string& file_start, std::uint32_t sum) {
+  // By the pairs' lengths, since a program's name may be any text.
+  ByteReader in(file_start, "header");
+  Profile ignored;
+  const std::size_t pair = read_header(in, ignored).data() - file_start.data();
+  file_start.replace(pair + kCheckOffset, kCheckDigits, check_digits(sum));
+}
+
+void verify_check(std::string_view file, std::string_view text) {
+  // Files from before the check have the host second. Later versions have to keep the check there.
+  if (text.empty() || text.starts_with("version 1;host ")) return;
+  if (text.size() >= kBlankCheck.size()) {
+    const std::size_t digits = text.data() - file.data() + kCheckOffset;
+    std::uint32_t sum = checksum(file.substr(0, digits));
+    sum = checksum(check_digits(0), sum);
+    sum = checksum(file.substr(digits + kCheckDigits), sum);
+    if (check_digits(sum) == file.substr(digits, kCheckDigits)) return;
+  }
+  throw Malformed("it is damaged: its content does not match its checksum");
 }
 
 void decode_extras(std::string_view text, Profile& profile) {

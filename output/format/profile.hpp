@@ -100,6 +100,14 @@ struct SamplingStatistics {
   friend bool operator==(const SamplingStatistics&, const SamplingStatistics&) = default;
 };
 
+/// The records of a trace file, once those that go with its profile have been appended.
+struct TraceCheck {
+  std::uint64_t bytes = 0;  ///< 0 if unknown.
+  std::uint32_t checksum = 0;
+
+  friend bool operator==(const TraceCheck&, const TraceCheck&) = default;
+};
+
 /// What hpcsample records and hpcrun does not.
 struct ProfileExtras {
   std::string host_name;
@@ -111,6 +119,7 @@ struct ProfileExtras {
   std::uint64_t end_time = 0;    ///< The image's end, or the checkpoint's time.
   bool complete = true;          ///< False in a checkpoint: the job still runs, or was killed.
   SamplingStatistics statistics;
+  TraceCheck trace;
 
   friend bool operator==(const ProfileExtras&, const ProfileExtras&) = default;
 };

@@ -1,6 +1,8 @@
 #include "output/format/reader.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <new>
 
 #include "output/format/extras.hpp"
 #include "output/format/input_file.hpp"
@@ -20,6 +22,16 @@ void require_profile_magic(std::string_view start, const std::string& name) {
   if (!start.starts_with(layout::kProfileMagic.substr(0, start.size()))) {
     throw unreadable(name, "it is not an HPCToolkit profile");
   }
+}
+
+/// Spares reading gigabytes of a 04.00 file that cannot be whole. `start` has been read.
+void require_footer(InputFile& file, std::string_view start, const std::string& name) {
+  if (!start.substr(layout::kProfileMagic.size()).starts_with("04.00")) return;
+  std::string end;
+  file.seek(file.size() - layout::kFooterMagic.size());
+  file.read(end, layout::kFooterMagic.size());
+  if (end != layout::kFooterMagic) throw unreadable(name, kMissingFooter);
+  file.seek(start.size());
 }
 
 void note_call_sites(Profile& profile) {
@@ -60,11 +72,12 @@ Profile parse_profile(std::string_view bytes, const std::string& name) {
     ByteReader in(bytes, "content");
     const std::string_view extras = read_header(in, profile);
     if (profile.version == FileVersion::k4) {
-      read_v4(bytes, profile);
+      read_v4(bytes, in.take(0).data() - bytes.data(), profile);
     } else {
       read_v2(in, profile);
     }
     decode_extras(extras, profile);
+    verify_check(bytes, extras);
     if (!profile.extras) note_call_sites(profile);
     return profile;
   } catch (const Malformed& fault) {
@@ -72,7 +85,7 @@ Profile parse_profile(std::string_view bytes, const std::string& name) {
   }
 }
 
-Profile read_profile(const std::string& path) {
+Profile read_profile(const std::string& path) try {
   InputFile file(path);
   std::string bytes;
   file.read(bytes, std::min(file.size(), kFirstReadSize));
@@ -80,10 +93,13 @@ Profile read_profile(const std::string& path) {
   if (file.size() > kMaxProfileGiB << 30) {
     throw unreadable(path, "it is over the limit of " + std::to_string(kMaxProfileGiB) + " GiB");
   }
+  if (bytes.size() < file.size()) require_footer(file, bytes, path);
   file.read(bytes, file.size() - bytes.size());
   Profile profile = parse_profile(bytes, path);
   add_ongoing_wait(path, profile);
   return profile;
+} catch (const std::bad_alloc&) {
+  throw unreadable(path, "it does not fit in the memory that is left (see ulimit -v)", ENOMEM);
 }
 
 }  // namespace hpcsample::output

@@ -114,7 +114,7 @@ std::string_view read_header(ByteReader& in, Profile& profile) {
   for (std::size_t left = in.fitting(in.u32(), 8); left > 0; --left) {
     const std::string_view name = in.str();
     const std::string_view value = in.str();
-    if (name == kExtrasPair) extras = value;
+    if (name == kExtrasPair || has_check(value)) extras = value;
     read_header_pair(name, value, profile);
   }
   return extras;

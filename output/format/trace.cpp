@@ -1,9 +1,11 @@
 #include "output/format/trace.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <optional>
 
 #include "output/format/bytes.hpp"
+#include "output/format/checksum.hpp"
 #include "output/format/input_file.hpp"
 #include "output/format/layout.hpp"
 #include "output/format/node_index.hpp"
@@ -25,6 +27,20 @@ std::size_t read_trace_header(InputFile& file, const std::string& path) {
   return has_metric_ids ? 16 : 12;
 }
 
+/// Compares a whole trace with what its profile says of it. `latest` is its largest time.
+void verify_trace(const std::string& path, const Profile& profile, const TraceCheck& found,
+                  std::uint64_t latest) {
+  if (profile.extras && !profile.extras->complete) return;  // It is still being written.
+  const TraceCheck wanted = profile.extras ? profile.extras->trace : TraceCheck{};
+  const bool is_checked = wanted.bytes > 0;
+  if (is_checked ? found.bytes < wanted.bytes : latest < profile.trace_end) {
+    throw unreadable(path, "it is truncated: it ends before its profile says");
+  }
+  if (is_checked ? found != wanted : profile.trace_end != 0 && latest > profile.trace_end) {
+    throw unreadable(path, "it is damaged: its content does not match its profile");
+  }
+}
+
 }  // namespace
 
 bool read_trace(const std::string& profile_path, const Profile& profile,
@@ -41,16 +57,21 @@ bool read_trace(const std::string& profile_path, const Profile& profile,
   const std::size_t record_size = read_trace_header(file, path);
   const NodeIndex index(profile.nodes);
   const std::uint64_t tick = layout::nanoseconds_per_tick(profile.version);
+  TraceCheck found;
+  std::uint64_t latest = 0;
   std::string chunk;
   do {
     chunk.clear();
     file.read(chunk, kRecordsPerRead * record_size);
+    found = continued_by(found, chunk);
     for (std::size_t at = 0; at + record_size <= chunk.size(); at += record_size) {
       ByteReader in(std::string_view(chunk).substr(at), "record");
       const std::uint64_t time = in.u64() * tick;
+      latest = std::max(latest, time);
       if (const auto node = index.find(in.u32())) visit({time, *node});
     }
   } while (chunk.size() == kRecordsPerRead * record_size);
+  verify_trace(path, profile, found, latest);
   return true;
 }
 
@@ -61,6 +82,10 @@ std::string encode_trace(std::span<const TraceEntry> entries, FileVersion versio
   const std::uint64_t tick = layout::nanoseconds_per_tick(version);
   for (const TraceEntry& entry : entries) out.u64(entry.time / tick).u32(entry.id);
   return out.take();
+}
+
+TraceCheck continued_by(const TraceCheck& so_far, std::string_view records) {
+  return {so_far.bytes + records.size(), checksum(records, so_far.checksum)};
 }
 
 }  // namespace hpcsample::output

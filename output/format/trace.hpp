@@ -15,7 +15,8 @@ struct TraceRecord {
 };
 
 /// Streams the trace that lies beside `profile_path`, in file order. Records newer than the
-/// profile, as in a running job, are left out. False if there is no trace. Throws Error.
+/// profile, as in a running job, are left out. False if there is no trace. Throws Error, for some
+/// damage only after the last record.
 bool read_trace(const std::string& profile_path, const Profile& profile,
                 const std::function<void(const TraceRecord&)>& visit);
 
@@ -28,5 +29,6 @@ struct TraceEntry {
 /// A trace file is this header and then any number of encode_trace() results.
 std::string trace_header();
 std::string encode_trace(std::span<const TraceEntry> entries, FileVersion version);
+TraceCheck continued_by(const TraceCheck& so_far, std::string_view records);
 
 }  // namespace hpcsample::output

@@ -70,20 +70,30 @@ void plan_values(FilePlan& plan, const Profile& profile, const StoredTrees& earl
   out.u32(layout::kIndexEnd).u64(earlier_values + values.size());
 }
 
-Sections read_footer(std::string_view file) {
+Sections read_footer(std::string_view file, std::size_t header_size) {
   if (file.size() < layout::kFooterSize || !file.ends_with(layout::kFooterMagic)) {
-    throw Malformed("it is truncated: its footer is missing");
+    throw Malformed(kMissingFooter);
   }
   const std::size_t body = file.size() - layout::kFooterSize;
   ByteReader in(file.substr(body), "footer");
   Sections sections;
+  std::uint64_t reached = 0;
   for (FileRange& section : sections) {
     const std::uint64_t start = in.u64();
     const std::uint64_t end = in.u64();
     if (start > end || end > body) in.fail("points outside the file");
+    if (start < std::exchange(reached, end)) in.fail("has sections that overlap");
     section = {start, end - start};
   }
+  if (sections[layout::kHeader].size != header_size || in.u64() != body) {
+    in.fail("does not fit the file");
+  }
   return sections;
+}
+
+/// A count that is too small would otherwise drop entries without a trace.
+void require_end(const ByteReader& in) {
+  if (!in.at_end()) in.fail("is longer than its counts say");
 }
 
 NodeKind kind_under_root(std::uint64_t code) {
@@ -130,6 +140,7 @@ NodeIndex read_tree(ByteReader in, const ModuleIndex& modules, Profile& profile)
     }
     profile.nodes.push_back(node);
   }
+  require_end(in);
   return index;
 }
 
@@ -156,9 +167,13 @@ void read_values(ByteReader in, const NodeIndex& index, const std::vector<Stored
   std::uint32_t id = in.u32();
   std::uint64_t position = in.u64();
   if (position != 0) in.fail("has an index out of order");
+  std::vector<bool> has_values(profile.nodes.size());
   for (std::size_t entry = 0; entry < nodes; ++entry) {
     const auto node = index.find(id);
     if (!node) in.fail("names a node that is not in its tree");
+    // Each tree of a continued file may have values for the root.
+    if (has_values[*node] && *node != 0) in.fail("names a node twice");
+    has_values[*node] = true;
     id = in.u32();
     const std::uint64_t end = in.u64();
     if (end < position || end > total) in.fail("has an index out of order");
@@ -171,6 +186,7 @@ void read_values(ByteReader in, const NodeIndex& index, const std::vector<Stored
     }
   }
   if (id != layout::kIndexEnd || position != total) in.fail("has an index that does not end");
+  require_end(in);
 }
 
 }  // namespace
@@ -199,15 +215,17 @@ void plan_v4(FilePlan& plan, const Profile& profile, const StoredTrees& earlier,
   out.u64(starts.back()).bytes(layout::kFooterMagic);
 }
 
-void read_v4(std::string_view file, Profile& profile) {
-  const Sections sections = read_footer(file);
+void read_v4(std::string_view file, std::size_t header_size, Profile& profile) {
+  const Sections sections = read_footer(file, header_size);
   const auto open = [&](layout::ElfSection section, const char* name) {
     return ByteReader(file.substr(sections[section].offset, sections[section].size), name);
   };
   ByteReader load_map = open(layout::kLoadMap, "load map");
   const ModuleIndex modules(load_map, profile.modules);
+  require_end(load_map);
   ByteReader metric_table = open(layout::kMetrics, "metric table");
   const std::vector<StoredMetric> metrics = read_metric_table(metric_table, profile.metrics);
+  require_end(metric_table);
   const NodeIndex index = read_tree(open(layout::kTree, "tree"), modules, profile);
   read_values(open(layout::kValues, "table of values"), index, metrics, profile);
 }

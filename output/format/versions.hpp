@@ -49,8 +49,11 @@ void plan_v4(FilePlan& plan, const Profile& profile, const StoredTrees& earlier,
 void plan_v2(FilePlan& plan, const Profile& profile, const StoredTrees& earlier,
              StoredTrees& stored);
 
+inline constexpr const char* kMissingFooter =
+    "it is truncated or has something appended: its footer is missing";
+
 /// Each reads what follows the header. They throw Malformed.
-void read_v4(std::string_view file, Profile& profile);
+void read_v4(std::string_view file, std::size_t header_size, Profile& profile);
 void read_v2(ByteReader& in, Profile& profile);
 
 /// Adds a placeholder that the file lacks under the root, with an id from the far end of the range.

@@ -7,11 +7,13 @@
 #include <chrono>
 #include <cstdio>
 #include <ctime>
+#include <random>
 #include <thread>
 #include <utility>
 
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/generated_names.hpp"
+#include "output/format/folder_entry.hpp"
 #include "output/names/module_files.hpp"
 #include "output/names/saved_names.hpp"
 
@@ -20,44 +22,72 @@ namespace {
 
 /// A claim that nobody has written to for so long is that of a killed job.
 constexpr std::time_t kStaleClaimSeconds = 60;
+/// At the last attempt. DWARF is large, so thousands of ranks must not copy what one is copying.
+constexpr std::time_t kStaleDwarfClaimSeconds = 5;
+constexpr const char* kClaimSuffix = ".part";
 
-UniqueFd claim_file(int directory, const std::string& name) {
-  const auto create = [&] {
-    return UniqueFd(
-        ::openat(directory, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  };
-  UniqueFd file = create();
+UniqueFd create_claim(int folder, const std::string& name) {
+  return UniqueFd(::openat(folder, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+}
+
+bool is_idle_for(int folder, const std::string& claim, std::time_t seconds) {
   struct stat status {};
-  if (!file && errno == EEXIST && ::fstatat(directory, name.c_str(), &status, 0) == 0 &&
-      std::time(nullptr) - status.st_mtime > kStaleClaimSeconds) {
-    ::unlinkat(directory, name.c_str(), 0);
-    file = create();
-  }
-  return file;
+  return ::fstatat(folder, claim.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 || seconds == 0 ||
+         std::time(nullptr) - status.st_mtime > seconds;
 }
 
 }  // namespace
 
+bool NameFiles::exists(const std::string& name) const {
+  return ::faccessat(directory_.get(), name.c_str(), F_OK, 0) == 0;
+}
+
 bool NameFiles::write_claimed(const std::string& name, bool renew,
                               const std::function<bool(int)>& write) {
   if (packed_) return packed_->save(name, renew, true, write) == PackedNames::Outcome::kWritten;
-  const auto is_done = [&] {
-    return !renew && ::faccessat(directory_.get(), name.c_str(), F_OK, 0) == 0;
-  };
+  const auto is_done = [&] { return !renew && exists(name); };
   if (is_done()) return false;
-  const std::string claim = name + ".part";
-  UniqueFd file = claim_file(directory_.get(), claim);
-  if (!file) return false;
+  const FolderEntry entry(directory_.get(), name);
+  const std::string claim = entry.name() + std::string(kClaimSuffix);
+  std::string own = claim;
+  UniqueFd file = create_claim(entry.folder(), own);
+  if (!file && errno == EEXIST) {
+    const std::time_t patience = !last_attempt_                 ? kStaleClaimSeconds
+                                 : name.ends_with(kDwarfSuffix) ? kStaleDwarfClaimSeconds
+                                                                : 0;
+    if (!is_idle_for(entry.folder(), claim, patience)) {
+      put_off_ = true;
+      return false;
+    }
+    // Under a name of our own, in case the claim's owner is only slow.
+    own = entry.name() + ("." + std::to_string(std::random_device()())) + kClaimSuffix;
+    file = create_claim(entry.folder(), own);
+  }
+  if (!file) return give_up(entry.error() != 0 ? entry.error() : errno);
   bool written = false;
   try {
+    errno = 0;
     // Another rank may have finished, and so given up its claim, since the first check.
     written = !is_done() && write(file.get()) && ::close(file.release()) == 0 &&
-              ::renameat(directory_.get(), claim.c_str(), directory_.get(), name.c_str()) == 0;
+              ::renameat(entry.folder(), own.c_str(), entry.folder(), entry.name()) == 0;
   } catch (const std::exception&) {
-    written = false;
+    errno = 0;  // The module cannot be read, which a report says.
   }
-  if (!written) ::unlinkat(directory_.get(), claim.c_str(), 0);
-  return written;
+  const int error = errno;
+  if (!written) ::unlinkat(entry.folder(), own.c_str(), 0);
+  if (written && own != claim) ::unlinkat(entry.folder(), claim.c_str(), 0);
+  return written || (!is_done() && give_up(error));
+}
+
+bool NameFiles::give_up(int error) {
+  // A deleted directory is for the profiles' writer to tell of.
+  if (error == 0 || error == ENOENT) return false;
+  put_off_ = true;
+  if (last_attempt_ && !std::exchange(failure_told_, true) && notify_) {
+    notify_("names could not be saved (" + errno_text(error) +
+            "). Keep the binaries to see them in reports");
+  }
+  return false;
 }
 
 bool NameFiles::save_functions(const fnbounds::ModuleDescription& module,
@@ -74,6 +104,8 @@ bool NameFiles::save_functions(const fnbounds::ModuleDescription& module,
   }
   if (!module.functions) return false;
   const bool is_file = module.kind == fnbounds::ModuleKind::kFile;
+  // Whoever saved the functions may have been killed while it copied the DWARF.
+  if (exists(name)) return exists(entry.saved_as + kDwarfSuffix + kClaimSuffix);
   bool has_dwarf = false;
   return write_claimed(
              name, false,
@@ -103,10 +135,10 @@ void NameFiles::save_dwarf(const fnbounds::ModuleDescription& module, const Modu
                        "its " + std::to_string(size >> 20) + " MiB of DWARF pass the limit");
     return;
   }
-  limits_.dwarf_per_run -= size;
   const bool saved = write_claimed(entry.saved_as + kDwarfSuffix, false, [&](int fd) {
     return write_dwarf_extract(source, fd, has_time);
   });
+  if (!put_off_) limits_.dwarf_per_run -= size;
   if (!saved && !has_time())
     tell_lines_unsaved(module.path, "the run ended before they were copied");
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
@@ -21,8 +22,7 @@ struct SavingLimits {
 };
 
 /// Writes the files that keep modules' names. The first rank to claim a module saves it for all. It
-/// copies DWARF and never parses it. Failures are silent: the profiles' writer reports a full disk,
-/// and a report says which names it lacks. For one thread at a time.
+/// copies DWARF and never parses it. For one thread at a time.
 class NameFiles {
  public:
   NameFiles(UniqueFd directory, Notify notify, SavingLimits limits)
@@ -37,8 +37,16 @@ class NameFiles {
   /// asked again, if another rank was faster.
   void add_to(const std::string& name,
               const std::function<std::string(std::string_view so_far)>& more);
+  /// Whether a file has been left unwritten since the last call, because another process had
+  /// claimed it or the disk refused it.
+  bool take_put_off() { return std::exchange(put_off_, false); }
+  /// From now on the claims of others are passed over, and failures are told.
+  void begin_last_attempt() { last_attempt_ = true; }
 
  private:
+  [[nodiscard]] bool exists(const std::string& name) const;
+  /// Returns false.
+  bool give_up(int error);
   bool write_claimed(const std::string& name, bool renew, const std::function<bool(int)>& write);
   void tell_lines_unsaved(const std::string& path, const std::string& cause);
 
@@ -47,6 +55,9 @@ class NameFiles {
   Notify notify_;
   SavingLimits limits_;
   bool told_ = false;
+  bool failure_told_ = false;
+  bool put_off_ = false;
+  bool last_attempt_ = false;
 };
 
 }  // namespace hpcsample::output

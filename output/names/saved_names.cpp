@@ -8,6 +8,7 @@
 #include <random>
 
 #include "output/format/bytes.hpp"
+#include "output/format/checksum.hpp"
 #include "output/format/input_file.hpp"
 #include "output/format/layout.hpp"
 #include "output/format/writer.hpp"
@@ -108,7 +109,8 @@ std::string encode_functions(const FunctionTable& own, const FunctionTable& debu
   out.bytes(kFunctionsMagic);
   write_function_table(out, own);
   write_function_table(out, debug);
-  return out.take();
+  const std::string bytes = out.take();
+  return bytes + out.u32(checksum(std::string_view(bytes).substr(kFunctionsMagic.size()))).take();
 }
 
 SavedFunctions read_functions(const std::string& path) {
@@ -122,7 +124,11 @@ SavedFunctions read_functions(const std::string& path) {
   file.read(bytes, file.size());
   try {
     ByteReader in(bytes, "table");
-    return {read_function_table(in), read_function_table(in)};
+    SavedFunctions functions{read_function_table(in), read_function_table(in)};
+    // Earlier releases wrote no checksum.
+    const std::string_view tables(bytes.data(), in.take(0).data() - bytes.data());
+    if (!in.at_end() && in.u32() != checksum(tables)) in.fail("does not match its checksum");
+    return functions;
   } catch (const Malformed& fault) {
     throw unreadable(path, fault.what());
   }

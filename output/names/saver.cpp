@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <condition_variable>
@@ -21,6 +22,8 @@ using TimePoint = std::chrono::steady_clock::time_point;
 constexpr std::size_t kMaxFilesHeld = 200;
 /// For the slice of a file that is being copied when the deadline passes.
 constexpr std::chrono::milliseconds kWindUpTime{250};
+/// By then a claim that was in the way has been fulfilled, or is seen to be a killed job's.
+constexpr std::chrono::seconds kRetryInterval{65};
 
 UniqueFd duplicate_directory(int directory) {
   UniqueFd copy(::fcntl(directory, F_DUPFD_CLOEXEC, 0));
@@ -59,10 +62,14 @@ class NameSaver::Queue {
   void serve() {
     for (bool last_round = false; !last_round; work_off()) {
       std::unique_lock lock(mutex_);
-      changed_.wait(lock,
-                    [&] { return finishing_ || !function_jobs_.empty() || !chores_.empty(); });
+      if (!changed_.wait_for(lock, kRetryInterval, [&] {
+            return finishing_ || !function_jobs_.empty() || !chores_.empty();
+          })) {
+        function_jobs_.splice(function_jobs_.end(), put_off_jobs_);
+      }
       last_round = finishing_;
     }
+    make_last_attempt();
     const std::lock_guard lock(mutex_);
     served_ = true;
     changed_.notify_all();
@@ -70,6 +77,23 @@ class NameSaver::Queue {
 
   void work_off() {
     while (do_next_job() || do_next_chore()) {
+    }
+  }
+
+  void make_last_attempt() {
+    files_.begin_last_attempt();
+    std::unique_lock lock(mutex_);
+    function_jobs_.splice(function_jobs_.end(), put_off_jobs_);
+    lock.unlock();
+    work_off();
+    lock.lock();
+    // What was put off has most often been saved by another rank since.
+    std::list<Job> left;
+    left.splice(left.end(), function_jobs_);
+    left.splice(left.end(), dwarf_jobs_);
+    lock.unlock();
+    if (std::any_of(left.begin(), left.end(), [](const Job& job) { return !job.was_put_off; })) {
+      tell("the run ended before all names were saved. Keep the binaries to see them in reports");
     }
   }
 
@@ -99,6 +123,8 @@ class NameSaver::Queue {
   struct Job {
     fnbounds::ModuleDescription module;
     ModuleEntry entry;
+    bool is_dwarf = false;
+    bool was_put_off = false;
   };
 
   [[nodiscard]] bool has_time() const {
@@ -113,19 +139,26 @@ class NameSaver::Queue {
   bool do_next_job() {
     std::list<Job> taken;
     std::unique_lock lock(mutex_);
-    const bool is_dwarf = function_jobs_.empty();
-    std::list<Job>& jobs = is_dwarf ? dwarf_jobs_ : function_jobs_;
+    std::list<Job>& jobs = function_jobs_.empty() ? dwarf_jobs_ : function_jobs_;
     if (jobs.empty() || !has_time()) return false;
     taken.splice(taken.end(), jobs, jobs.begin());
-    const auto& [module, entry] = taken.front();
+    auto& [module, entry, is_dwarf, was_put_off] = taken.front();
     if (is_jit(entry)) asked_.erase(entry.saved_as);
     lock.unlock();
     try {
       if (is_dwarf) {
         files_.save_dwarf(module, entry, [this] { return has_time(); });
       } else if (files_.save_functions(module, entry)) {
+        is_dwarf = true;
         lock.lock();
         dwarf_jobs_.splice(dwarf_jobs_.end(), taken);
+        return true;
+      }
+      if (files_.take_put_off()) {
+        was_put_off = true;
+        module.file.reset();  // It is opened by path if it is needed after all.
+        lock.lock();
+        put_off_jobs_.splice(put_off_jobs_.end(), taken);
       }
     } catch (const std::exception&) {
       return true;  // A module that cannot be read must not cost the others their names.
@@ -158,6 +191,7 @@ class NameSaver::Queue {
   std::list<Job> function_jobs_;
   std::list<Job> dwarf_jobs_;
   std::list<Chore> chores_;
+  std::list<Job> put_off_jobs_;  // Of either kind.
   bool finishing_ = false;
   bool served_ = false;
 };
@@ -199,6 +233,7 @@ void NameSaver::finish(TimePoint deadline) {
   queue_->close(deadline);
   if (!thread.joinable()) {
     queue_->work_off();
+    queue_->make_last_attempt();
   } else if (queue_->await_end()) {
     thread.join();
   } else {

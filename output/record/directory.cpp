@@ -9,6 +9,7 @@
 #include <random>
 
 #include "fnbounds/base/text.hpp"
+#include "output/format/folder_entry.hpp"
 #include "output/format/layout.hpp"
 #include "output/record/earlier_run.hpp"
 
@@ -23,10 +24,42 @@ std::string unique_staging_name() {
   return ".staging-" + std::to_string(std::uint64_t{random()} << 32 | random());
 }
 
+/// Empty on failure, with errno set.
+UniqueFd open_entry(int directory, const std::string& name, int flags) {
+  const FolderEntry entry(directory, name);
+  if (entry.error() == 0) return UniqueFd(::openat(entry.folder(), entry.name(), flags, 0644));
+  errno = entry.error();
+  return {};
+}
+
+/// False on failure, with errno set.
+bool rename_entry(int directory, const std::string& from, const std::string& to, unsigned flags) {
+  const FolderEntry source(directory, from);
+  const FolderEntry target(directory, to);
+  errno = source.error() != 0 ? source.error() : target.error();
+  if (errno != 0) return false;
+  return (flags == 0 ? ::renameat(source.folder(), source.name(), target.folder(), target.name())
+                     : ::renameat2(source.folder(), source.name(), target.folder(), target.name(),
+                                   flags)) == 0;
+}
+
+/// Nothing would be written through one, so it is better said before the run.
+void refuse_linked_folders(const std::string& path) {
+  for (const std::string folder : {layout::kOwnFolder, "vdso"}) {
+    struct stat status {};
+    if (::lstat((path + '/').append(folder).c_str(), &status) == 0 && S_ISLNK(status.st_mode)) {
+      throw Error("write the measurement directory " + printable(path),
+                  folder + " in it is a symbolic link",
+                  "remove the link, or choose another directory with -o DIR");
+    }
+  }
+}
+
 }  // namespace
 
 Directory::Directory(std::string path, const Notify& notify)
     : path_(std::move(path)), staging_name_(unique_staging_name()) {
+  refuse_linked_folders(path_);
   for (int attempt = 1;; ++attempt) {
     try {
       open_and_probe();
@@ -81,7 +114,7 @@ void Directory::close_checked(UniqueFd file, bool written, const std::string& re
 }
 
 bool Directory::create(const std::string& name, std::string_view content) {
-  UniqueFd file(::openat(fd(), name.c_str(), kCreateFlags | O_EXCL, 0644));
+  UniqueFd file = open_entry(fd(), name, kCreateFlags | O_EXCL);
   if (!file && errno == EEXIST) return false;
   if (!file) fail(errno);
   const bool written = write_all(file.get(), content);
@@ -90,14 +123,14 @@ bool Directory::create(const std::string& name, std::string_view content) {
 }
 
 void Directory::append(const std::string& name, std::string_view bytes) {
-  UniqueFd file(::openat(fd(), name.c_str(), kCreateFlags | O_APPEND, 0644));
+  UniqueFd file = open_entry(fd(), name, kCreateFlags | O_APPEND);
   const bool written = file && write_all(file.get(), bytes);
   close_checked(std::move(file), written, {});
 }
 
 void Directory::append_records(const std::string& name, std::uint64_t size,
                                std::string_view records) {
-  UniqueFd file(::openat(fd(), name.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW));
+  UniqueFd file = open_entry(fd(), name, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
   if (!file) fail(errno);
   // hpcprof drops a whole trace that ends within a record, but only skips records of zeros.
   if (::ftruncate(file.get(), size + records.size()) != 0 ||
@@ -110,7 +143,9 @@ void Directory::append_records(const std::string& name, std::uint64_t size,
 }
 
 bool Directory::move(const std::string& from, const std::string& to) {
-  if (::linkat(fd(), from.c_str(), fd(), to.c_str(), 0) == 0) {
+  const FolderEntry source(fd(), from);
+  const FolderEntry target(fd(), to);
+  if (::linkat(source.folder(), source.name(), target.folder(), target.name(), 0) == 0) {
     remove(from);
     return true;
   }
@@ -118,21 +153,19 @@ bool Directory::move(const std::string& from, const std::string& to) {
   if (errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS) fail(errno);
   // Without hard links, an empty file claims the name.
   if (!create(to, {})) return false;
-  if (::renameat(fd(), from.c_str(), fd(), to.c_str()) != 0) fail(errno);
+  if (!rename_entry(fd(), from, to, 0)) fail(errno);
   return true;
 }
 
 UniqueFd Directory::open(const std::string& name) const {
-  UniqueFd file(::openat(fd(), name.c_str(), O_RDONLY | O_CLOEXEC));
+  UniqueFd file = open_entry(fd(), name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
   if (!file && errno != ENOENT) fail(errno);
   return file;
 }
 
 void Directory::stage_in(const std::string& folder, const std::function<bool(int fd)>& write) {
   staged_ = folder + "/" + staging_name_;
-  const auto open_staged = [&] {
-    return UniqueFd(::openat(fd(), staged_.c_str(), kCreateFlags | O_TRUNC, 0644));
-  };
+  const auto open_staged = [&] { return open_entry(fd(), staged_, kCreateFlags | O_TRUNC); };
   UniqueFd file = open_staged();
   if (!file && errno == ENOENT && (::mkdirat(fd(), folder.c_str(), 0777) == 0 || errno == EEXIST)) {
     file = open_staged();
@@ -144,7 +177,7 @@ void Directory::stage_in(const std::string& folder, const std::function<bool(int
 bool Directory::rename_staged(const std::string& name, unsigned flag) {
   errno = EINVAL;
   if ((refused_rename_flags_ & flag) != 0) return false;
-  if (::renameat2(fd(), staged_.c_str(), fd(), name.c_str(), flag) == 0) return true;
+  if (rename_entry(fd(), staged_, name, flag)) return true;
   if (errno == EINVAL || errno == ENOSYS) refused_rename_flags_ |= flag;
   return false;
 }
@@ -155,10 +188,13 @@ bool Directory::publish_new(const std::string& name) {
 
 void Directory::publish_over(const std::string& name, Replacement how) {
   if (how == Replacement::kQuick && rename_staged(name, RENAME_EXCHANGE)) return remove(staged_);
-  if (::renameat(fd(), staged_.c_str(), fd(), name.c_str()) != 0) fail(errno);
+  if (!rename_entry(fd(), staged_, name, 0)) fail(errno);
 }
 
-void Directory::remove(const std::string& name) const { ::unlinkat(fd(), name.c_str(), 0); }
+void Directory::remove(const std::string& name) const {
+  const FolderEntry entry(fd(), name);
+  ::unlinkat(entry.folder(), entry.name(), 0);
+}
 
 void Directory::provide(const std::string& name, std::string_view content) {
   if (::faccessat(fd(), name.c_str(), F_OK, 0) == 0) return;

@@ -33,7 +33,7 @@ std::vector<std::string> bounded_arguments(const std::vector<std::string>& argum
 /// all the same.
 void queue_in_order(std::vector<TraceEntry> fresh, std::vector<TraceEntry>& queue,
                     std::uint64_t& begin, std::uint64_t& end) {
-  if (fresh.empty() || queue.size() >= kMaxUnwrittenTraceRecords) return;
+  if (fresh.empty()) return;
   std::stable_sort(fresh.begin(), fresh.end(),
                    [](const TraceEntry& a, const TraceEntry& b) { return a.time < b.time; });
   if (begin == 0) begin = fresh.front().time;
@@ -162,11 +162,15 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
   } catch (const std::exception&) {
     if (pass != Pass::kFlush) throw;  // At the memory limit, the older tree has to give way.
     file.trace.clear();
-    context_.run.note_loss();
+    context_.run.losses.note(LossCause::kSamplesDropped);
   }
   ProfileSnapshot snapshot = frees ? thread.release() : thread.copy();
   // At once, since this is now the only copy, and whatever follows may run out of memory.
   if (frees) file.retired = std::move(snapshot.tree);
+  if (!snapshot.trace.empty() && file.trace.size() >= kMaxUnwrittenTraceRecords) {
+    context_.run.losses.note(LossCause::kTraceDropped);
+    snapshot.trace.clear();
+  }
   queue_in_order(std::move(snapshot.trace), file.trace, file.trace_begin, file.trace_end);
   file.usage = thread.usage().encode();
   if (frees) {
@@ -177,7 +181,9 @@ void ImageWriter::write_thread(ThreadProfile& thread, Pass pass) {
   }
   // After the profile, so that the trace never names a node that is not on disk.
   if (context_.run.settings.trace) {
-    files_.append_trace(number, encode_trace(file.trace, context_.header.version));
+    const std::string records = encode_trace(file.trace, context_.header.version);
+    files_.append_trace(number, records);
+    file.appended = continued_by(file.appended, records);
     file.trace = std::vector<TraceEntry>();
   }
   file.usage = std::string();
@@ -204,7 +210,13 @@ void ImageWriter::write_tree(std::uint32_t number, const ThreadTally& tally, con
   add_tree_slices(tree, profile);
   profile.history.usage = file.usage;
   if (profile.version == FileVersion::k2) file.epoch_ids.reuse(profile, file.trace);
+  if (context_.run.settings.trace) {
+    profile.extras->trace = continued_by(file.appended, encode_trace(file.trace, profile.version));
+  }
   const UniqueFd earlier = file.stored.nodes.size > 0 ? files_.open_profile(number) : UniqueFd();
+  if (!earlier && file.stored.nodes.size > 0) {
+    context_.run.losses.note(LossCause::kNotWritten, "a profile was deleted during the run");
+  }
   if (!earlier) file.stored = {};
   std::optional<StoredTrees> stored;
   const bool quick = file.complete || file.is_recent();

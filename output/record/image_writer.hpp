@@ -59,6 +59,7 @@ class ImageWriter {
     std::optional<TreeData> retired;  ///< Taken from its thread, and not yet in the file.
     std::vector<TraceEntry> trace;    ///< Not yet in the file.
     std::string usage;                ///< As StoredHistory has it.
+    TraceCheck appended;              ///< Of the records that are.
     std::uint64_t trace_begin = 0;
     std::uint64_t trace_end = 0;
     std::uint64_t written_changes = 0;  ///< 0 if the file is out of date.

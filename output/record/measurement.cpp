@@ -90,7 +90,11 @@ struct Measurement::State {
                            : nullptr),
         store(open_store(directory_for(settings, info), pack, shared ? Notify() : notify)),
         modules(settings.version),
-        names(directory.fd(), notify),
+        names(directory.fd(),
+              [this](const std::string& text) {
+                run->losses.note(LossCause::kNamesNotSaved, text);
+                tell(text);
+              }),
         context{*run, directory, modules, names, hot_functions, shared_header(settings, info)},
         mark(directory, context.header, info) {
     retired_totals.metric_totals.resize(info.metrics.size());
@@ -107,7 +111,7 @@ struct Measurement::State {
   void write_images(Pass pass);
   void drop_ended_images();
   void tell(std::string_view text) const noexcept;
-  void tell_failure(const std::exception& error) const noexcept;
+  void note_failure(const std::exception& error) noexcept;
   template <typename Step>
   bool attempt(const Step& step) noexcept;
   RunTotals totals() const;
@@ -130,6 +134,7 @@ struct Measurement::State {
   bool failing = false;
   bool failure_told = false;
   bool loss_told = false;
+  std::string last_failure;
 
   mutable std::mutex mutex;
   std::list<std::shared_ptr<ProcessImage>> new_images;
@@ -177,7 +182,8 @@ void Measurement::State::run_writer() {
 
 void Measurement::State::write_or_tell(Pass pass) noexcept {
   attempt([&] { write_images(pass); });
-  if (run->has_lost() && !std::exchange(loss_told, true)) {
+  if (!failing) attempt([&] { mark.save(run->losses.list()); });
+  if (run->losses.has_dropped() && !std::exchange(loss_told, true)) {
     tell(
         "the measurement directory did not take data as fast as it came, so some samples were "
         "dropped to bound memory. Use -o DIR on a faster disk, or raise --memory-limit");
@@ -209,7 +215,7 @@ void Measurement::State::write_images(Pass pass) {
     }
     const std::lock_guard lock(mutex);
     RunTotals sum = retired_totals;  // So that an exception counts nothing twice.
-    sum.write_failed |= !written;
+    if (!written) run->losses.note(LossCause::kNotWritten, last_failure);
     add_to_totals(image.image(), sum);
     retired_totals = std::move(sum);
     live_images.erase(&image.image());
@@ -225,7 +231,7 @@ void Measurement::State::drop_ended_images() {
       ++image;
       continue;
     }
-    run->note_loss();
+    run->losses.note(LossCause::kProcessesDropped);
     add_to_totals(**image, retired_totals);
     live_images.erase(image->get());
     image = new_images.erase(image);
@@ -247,29 +253,30 @@ bool Measurement::State::attempt(const Step& step) noexcept {
     return true;
   } catch (const std::exception& error) {
     failing = true;
-    if (!std::exchange(failure_told, true)) tell_failure(error);
+    note_failure(error);
     return false;
   }
 }
 
-void Measurement::State::tell_failure(const std::exception& error) const noexcept {
+void Measurement::State::note_failure(const std::exception& error) noexcept {
+  const bool told = std::exchange(failure_told, true);
   try {
     const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    const std::string cause =
-        lacks_memory ? "there is too little memory to write profiles" : error.what();
+    last_failure = lacks_memory ? "there is too little memory to write profiles" : error.what();
+    if (told) return;
     tell(directory.deleted()
              ? "the measurement directory " + printable(directory.path()) +
                    " was deleted, so no profile is kept. The program runs on"
-             : cause + ". The last good checkpoint is kept, and the program runs on");
+             : last_failure + ". The last good checkpoint is kept, and the program runs on");
   } catch (const std::bad_alloc&) {
-    tell(error.what());
+    if (!told) tell(error.what());
   }
 }
 
 RunTotals Measurement::State::totals() const {
   std::unique_lock lock(mutex);
   RunTotals sum = retired_totals;
-  sum.write_failed |= run->has_lost();
+  sum.write_failed = run->losses.has_dropped() || run->losses.has(LossCause::kNotWritten);
   std::vector<std::shared_ptr<ProcessImage>> images;
   images.reserve(live_images.size());
   for (const auto& entry : live_images) images.push_back(entry.second);
@@ -318,6 +325,12 @@ std::shared_ptr<ProcessRecorder> Measurement::begin_process(const ProcessInfo& p
   return ProcessImage::recorder_for(image);
 }
 
+void Measurement::note_loss(LossCause cause, std::string_view detail) {
+  state_->run->losses.note(cause, detail);
+}
+
+bool Measurement::has_loss(LossCause cause) const { return state_->run->losses.has(cause); }
+
 void Measurement::request_checkpoint() { state_->run->request(&Requests::checkpoint); }
 
 RunTotals Measurement::totals() const { return state_->totals(); }
@@ -331,12 +344,13 @@ void Measurement::complete_files(bool hurried) {
   // The first pass has freed memory, if that is what some images lacked.
   if (!state_->writers.empty()) state_->write_or_tell(Pass::kLastAttempt);
   state_->names.finish(SteadyClock::now() + (hurried ? kHurriedNamesTime : kNamesTime));
-  std::unique_lock totals_lock(state_->mutex);
-  bool& failed = state_->retired_totals.write_failed;
-  failed = failed || !state_->writers.empty() || state_->run->has_lost();
-  if (failed) return;
-  totals_lock.unlock();
-  state_->mark.remove();
+  LossAccount& losses = state_->run->losses;
+  if (!state_->writers.empty()) losses.note(LossCause::kNotWritten, state_->last_failure);
+  // If even the list cannot be written, the mark that stays tells reports of the loss.
+  state_->attempt([&] {
+    state_->mark.save(losses.list());
+    if (!losses.has_dropped() && !losses.has(LossCause::kNotWritten)) state_->mark.remove();
+  });
 }
 
 RunTotals Measurement::finish(bool hurried) {
@@ -345,6 +359,7 @@ RunTotals Measurement::finish(bool hurried) {
   try {
     std::optional<Mount> saved_names;
     if (state_->pack) saved_names.emplace(directory(), state_->pack);
+    sum.losses = state_->run->losses.list();
     sum.top_functions = state_->hot_functions.top(kTopFunctions, state_->modules, directory());
   } catch (const std::bad_alloc&) {
     sum.top_functions.clear();  // The summary can do without.

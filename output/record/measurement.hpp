@@ -9,6 +9,7 @@
 
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/module_description.hpp"
+#include "output/format/losses.hpp"
 #include "output/record/recorder.hpp"
 #include "output/record/settings.hpp"
 
@@ -43,6 +44,7 @@ struct RunTotals {
   std::uint64_t polls = 0;
   std::vector<FunctionShare> top_functions;  ///< The hottest five; filled by finish() alone.
   bool write_failed = false;  ///< The directory lacks some of what these totals count.
+  std::vector<Loss> losses;   ///< Filled by finish() alone.
 };
 
 /// A measurement directory being written. A thread of its own does all the disk work: logs, traces,
@@ -59,6 +61,10 @@ class Measurement {
   /// Keeps `module.file` only until its names are saved, which starts at once.
   void add_module(const fnbounds::ModuleDescription& module);
   std::shared_ptr<ProcessRecorder> begin_process(const ProcessInfo& process);
+
+  /// For what only the tracer knows to be missing. Before finish(), from any thread.
+  void note_loss(LossCause cause, std::string_view detail);
+  [[nodiscard]] bool has_loss(LossCause cause) const;
 
   /// Asks for a checkpoint now, as when the job is about to be killed. Does not wait.
   void request_checkpoint();

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "output/record/loss_account.hpp"
 #include "output/record/settings.hpp"
 
 namespace hpcsample::output {
@@ -42,10 +43,6 @@ class RunState {
   [[nodiscard]] bool trees_full() const;
   [[nodiscard]] bool traces_full() const;
 
-  /// Something was dropped that the disk did not take in time.
-  void note_loss() { has_lost_ = true; }
-  [[nodiscard]] bool has_lost() const { return has_lost_; }
-
   /// When the first process image began, or else `now`. Slices of time count from there.
   std::uint64_t start_time(std::uint64_t now) {
     std::uint64_t earlier = 0;
@@ -54,12 +51,12 @@ class RunState {
 
   const RecordSettings settings;
   const std::vector<MetricSpec> metrics;
+  LossAccount losses;
 
  private:
   std::atomic<std::uint64_t> start_time_ = 0;
   std::atomic<std::int64_t> tree_bytes_ = 0;
   std::atomic<std::int64_t> trace_records_ = 0;
-  std::atomic<bool> has_lost_ = false;
   mutable std::mutex mutex_;
   std::condition_variable requested_;
   Requests requests_;

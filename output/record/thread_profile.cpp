@@ -109,7 +109,7 @@ void ThreadProfile::add_weight(std::uint32_t leaf, const MetricValue& value,
 
 void ThreadProfile::add(const Sample& sample) {
   if (run_.trees_full()) [[unlikely]] {
-    run_.note_loss();
+    run_.losses.note(LossCause::kSamplesDropped);
     add_lost(sample.counted ? 1 : 0);
     return add_unsampled(sample.values, sample.span);
   }
@@ -213,7 +213,7 @@ void ThreadProfile::trace_gap(std::uint64_t time) {
 }
 
 void ThreadProfile::push_trace(std::uint64_t time, std::uint32_t node) {
-  if (run_.traces_full()) return run_.note_loss();
+  if (run_.traces_full()) return run_.losses.note(LossCause::kTraceDropped);
   trace_.push_back({time, tree_.retain(node)});
   run_.count_trace_records(1);
 }

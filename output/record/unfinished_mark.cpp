@@ -22,15 +22,25 @@ UnfinishedMark::UnfinishedMark(FileStore& directory, Profile header, const RunIn
   header.metrics =
       describe_metrics(run.metrics, {.metrics = std::vector<MetricTally>(run.metrics.size())});
   header.nodes = {{.id = 2, .kind = NodeKind::kRoot}};
-  name_ = fmt::format("{}/{}-{}-{}{}", layout::kOwnFolder, file_name_part(extras.host_name),
-                      header.pid, extras.start_time, layout::kUnfinishedSuffix);
+  stem_ = fmt::format("{}/{}-{}-{}", layout::kOwnFolder, file_name_part(extras.host_name),
+                      header.pid, extras.start_time);
   try {
     directory.stage([&](int fd) { return write_all(fd, encode_profile(header)); });
-    directory.publish_over(name_, Replacement::kCareful);
+    directory.publish_over(stem_ + std::string(layout::kUnfinishedSuffix), Replacement::kCareful);
   } catch (const Error&) {
     directory.remove_if_unused();
     throw;
   }
+}
+
+void UnfinishedMark::remove() const {
+  directory_.remove(stem_ + std::string(layout::kUnfinishedSuffix));
+}
+
+void UnfinishedMark::save(const std::vector<Loss>& losses) {
+  if (losses == saved_) return;
+  directory_.put(stem_ + std::string(kLossesSuffix), encode_losses(losses));
+  saved_ = losses;
 }
 
 }  // namespace hpcsample::output

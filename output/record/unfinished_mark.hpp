@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "output/format/profile.hpp"
 #include "output/record/directory.hpp"
@@ -16,11 +17,14 @@ class UnfinishedMark {
   /// Throws Error.
   UnfinishedMark(FileStore& directory, Profile header, const RunInfo& run);
 
-  void remove() const { directory_.remove(name_); }
+  void remove() const;
+  /// Writes the list of losses beside the mark, unless it is there already. Throws Error.
+  void save(const std::vector<Loss>& losses);
 
  private:
   FileStore& directory_;
-  std::string name_;
+  std::string stem_;
+  std::vector<Loss> saved_;
 };
 
 }  // namespace hpcsample::output

@@ -90,6 +90,10 @@ void CpuPlacement::settle(Clock::time_point now) {
     set_preempter(false);
     return stand_on(run_.own_cpus);
   }
+  if (run_.own_cpus.count() > 1 && outranks_caller(focus_)) {
+    set_preempter(false);
+    return stand_on(CpuSet(run_.own_cpus).reset(cpu));
+  }
   CpuSet spare = (affinity_of(focus_) & run_.own_cpus).reset(cpu);
   if (spare.any()) spare &= run_.idle_cpus.get(now);
   const std::size_t other_preempters = run_.preempters - (has_preempter_ ? 1 : 0);

@@ -41,4 +41,12 @@ std::shared_ptr<Process> Registry::find(pid_t pid) const {
   return entry != processes_.end() ? entry->second.process : nullptr;
 }
 
+std::vector<output::ProcessInfo> Registry::processes() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<output::ProcessInfo> all;
+  all.reserve(processes_.size());
+  for (const auto& [pid, entry] : processes_) all.push_back(entry.process->info);
+  return all;
+}
+
 }  // namespace hpcsample::tracer

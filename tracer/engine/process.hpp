@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "output/record/recorder.hpp"
 #include "tracer/capture/address_space.hpp"
@@ -56,6 +57,7 @@ class Registry {
   [[nodiscard]] bool has_task(pid_t tid) const;
   [[nodiscard]] bool was_released(pid_t pid) const;
   [[nodiscard]] std::shared_ptr<Process> find(pid_t pid) const;
+  [[nodiscard]] std::vector<output::ProcessInfo> processes() const;
 
  private:
   struct Entry {

@@ -145,6 +145,7 @@ void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)>
     Task* task = find(pid);
     if (task == nullptr || task->process != image.lock()) return;
     if (wanted && found.verdict.traceable()) {
+      run_.announce(found.verdict);
       begin_recording(*task, origin, true);
     } else {
       task->exec_again = found.exec_again;
@@ -160,7 +161,9 @@ void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)>
   auto judge = [screening = run_.screening, facts = std::move(facts), registers] {
     ExecVerdict found{
         screening.judge(proc_path(facts.pid, "exe"), facts.executable, facts.environment)};
-    if (found.verdict.reason == Verdict::Reason::kPrivileged && registers) {
+    // With no_new_privs there is nothing to gain, and a seccomp filter might forbid the exec.
+    if (found.verdict.reason == Verdict::Reason::kPrivileged && registers &&
+        !read_status(facts.pid).value_or(TaskStatus{}).no_new_privileges) {
       found.exec_again = plan_exec_again(facts.pid, *registers);
       found.verdict.lost_privilege = !found.exec_again;
     }
@@ -173,7 +176,7 @@ void Roster::begin_image(pid_t pid, pid_t former_tid, std::function<void(Task&)>
 void Roster::leave_untraced(Task& task, Verdict verdict, bool stopped) {
   run_.registry.release(task.pid());
   if (verdict.reason == Verdict::Reason::kUnreadable) verdict.lost_privilege = stopped;
-  run_.screening.tell_once(verdict, run_.hooks.notify);
+  run_.announce(verdict);
   task.unwanted = true;
   if (!stopped) task.tracee().interrupt();
 }

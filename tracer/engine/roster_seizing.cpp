@@ -85,8 +85,8 @@ int Roster::seize_threads(pid_t pid, const Verdict* verdict) {
           return EINPROGRESS;
         }
         if (placement.traced && keeps_its_secrets(*verdict)) return EPERM;
+        if (placement.traced) run_.announce(*verdict);
         if (!placement.traced || !verdict->traceable()) {
-          if (placement.traced) run_.screening.tell_once(*verdict, run_.hooks.notify);
           run_.registry.release(pid);
           return 0;
         }
@@ -139,6 +139,7 @@ bool Roster::seize_descendant(pid_t pid, const Verdict* verdict) {
   const RefusalFacts facts = gather_refusal_facts(pid, error);
   if (!facts.target || facts.target->is_dead() || is_traced_by_us(*facts.target)) return false;
   run_.hooks.notify(explain_refusal(facts).what());
+  run_.hooks.note_loss(output::LossCause::kUntraced, facts.target->name + " (ptrace was refused)");
   run_.registry.release(pid);
   return true;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "output/format/losses.hpp"
 #include "tracer/engine/alarm.hpp"
 #include "tracer/engine/process.hpp"
 #include "tracer/options/options.hpp"
@@ -22,6 +23,7 @@ struct Hooks {
       watch_thread;
   /// Signals, job stops and deaths, before the thread is resumed or reaped. May be empty.
   std::function<void(pid_t process, const Stop&)> on_stop;
+  std::function<void(output::LossCause, std::string_view detail)> note_loss = [](auto, auto) {};
 };
 
 enum class Scope : std::uint8_t {
@@ -31,6 +33,13 @@ enum class Scope : std::uint8_t {
 
 /// What all the tracing threads of one run share.
 struct Run {
+  /// Tells the user what a verdict means for its program, and notes what goes unmeasured.
+  void announce(const Verdict& verdict) const {
+    screening.tell_once(verdict, hooks.notify);
+    const std::string loss = verdict.as_loss();
+    if (!loss.empty()) hooks.note_loss(output::LossCause::kUntraced, loss);
+  }
+
   const RunOptions& options;
   ModuleLibrary& library;
   const Hooks hooks;

@@ -36,7 +36,8 @@ policy::Blocked SleepObserver::observe(SamplingTools& tools, const Subject& subj
   Sleep sleep{activity, name, {since, Clock::now()}, schedule.turns};
   if (last_ && last_->turns == sleep.turns) sleep.began = last_->began;
   const WaitKind kind = wait_kind(activity.call);
-  if (kind == WaitKind::kFragile || kind == WaitKind::kDescriptor) {
+  if (kind == WaitKind::kFragile || kind == WaitKind::kDescriptor ||
+      may_not_resume(activity.call, subject.caller)) {
     sleep.number = subject.probe.sleeps();
   }
 

@@ -24,6 +24,14 @@ void let_others_take_their_signals(const Task& task) {
   } while (Clock::now() < limit && task.tracee().would_take_shared_signal());
 }
 
+/// Whether the stop is for a SIGBUS that our interrupt may have caused.
+bool is_fault_to_retry(Task& task, const Stop& stop, const TraceeRegisters& registers) {
+  if (registers.syscall().number >= 0 || task.repair.active()) return false;
+  if (stop.kind == StopKind::kPaused) task.fault_retry.note_interrupt(registers.pc());
+  return stop.kind == StopKind::kSignal && stop.value == SIGBUS &&
+         task.fault_retry.withholds(task.tracee().signal_info(), registers.pc());
+}
+
 }  // namespace
 
 void StopHandler::handle(const Stop& stop) {
@@ -86,6 +94,9 @@ void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
   if (stop.kind == StopKind::kSpawned && !task.sampler.interrupt()) return resume(task, stop);
   const std::optional<TraceeRegisters> registers = task.tracee().registers();
   if (!registers) return;  // Killed meanwhile.
+  if (is_fault_to_retry(task, stop, *registers)) {
+    return on_pause_or_signal(task, {stop.tid, StopKind::kSignal, 0});
+  }
   if (stop.kind != StopKind::kPaused || task.sampler.is_job_stopped()) report(task, stop);
   const bool job_stop = stop.kind == StopKind::kJobStopped;
   if (!job_stop) task.sampler.set_job_stopped(tools_, false);
@@ -122,6 +133,7 @@ void StopHandler::protect_syscall(Task& task, const Stop& stop, const TraceeRegi
                                   bool asked_for) {
   if (!task.repair.active() && !SyscallRepair::may_be_cut(registers)) return;
   bool real = stop.kind == StopKind::kJobStopped;
+  if (real) task.repair.on_job_stop(registers);
   if (stop.kind == StopKind::kSignal) {
     const std::optional<TaskStatus> status = read_status(task.tid);
     real = !status || !status->discards(stop.value);

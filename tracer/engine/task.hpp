@@ -2,6 +2,7 @@
 
 #include "tracer/engine/process.hpp"
 #include "tracer/engine/thread_sampler.hpp"
+#include "tracer/repair/fault_retry.hpp"
 
 namespace hpcsample::tracer {
 
@@ -30,6 +31,7 @@ struct Task {
   const pid_t tid;
   const std::shared_ptr<Process> process;
   SyscallRepair repair;
+  FaultRetry fault_retry;
   ThreadSampler sampler;
   TaskPlacement placement;
   bool unwanted = false;  ///< To be let go at its next stop.

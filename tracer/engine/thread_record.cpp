@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "tracer/proc/procfs.hpp"
 #include "tracer/resources/epoch_time.hpp"
 
 namespace hpcsample::tracer {
@@ -10,6 +11,8 @@ namespace {
 constexpr std::chrono::milliseconds kCostBatch{100};
 /// The CPU time of a running thread lags by up to a scheduler tick anyway.
 constexpr std::chrono::milliseconds kGapWorthTelling{5};
+/// A busy machine alone does not keep a tracing thread waiting for this long.
+constexpr std::chrono::milliseconds kGapOfStarvation{100};
 
 double as_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
 
@@ -78,6 +81,10 @@ void ThreadRecord::close(SamplingTools& tools, const policy::Ledger& ledger,
   if (ledger.longest_gap() > 2 * timers_.period + kGapWorthTelling) {
     log("longest gap in ms",
         std::chrono::ceil<std::chrono::milliseconds>(ledger.longest_gap()).count());
+  }
+  if (ledger.longest_gap() > 2 * timers_.period + kGapOfStarvation && outranks_caller(tid_)) {
+    tools.run.hooks.note_loss(output::LossCause::kRealTimePriority,
+                              read_status(tid_).value_or(TaskStatus{}).name);
   }
   report_cost(ledger);
   stop_counters();

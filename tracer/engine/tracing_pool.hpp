@@ -26,6 +26,9 @@ class TracingPool {
   void seize_tree(pid_t pid);
   [[nodiscard]] bool traces(pid_t pid) const { return run_.registry.find(pid) != nullptr; }
   [[nodiscard]] bool has_let_go(pid_t pid) const { return run_.registry.was_released(pid); }
+  [[nodiscard]] std::vector<output::ProcessInfo> processes() const {
+    return run_.registry.processes();
+  }
 
   /// Brings every thread's time up to date at the next tick.
   void catch_up();

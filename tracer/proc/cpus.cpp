@@ -59,6 +59,16 @@ bool request_short_slice() {
          Nanos(attributes.runtime) == kShortestSlice;
 }
 
+bool outranks_caller(pid_t tid) {
+  constexpr int kDeadlinePolicy = 6;
+  const int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
+  if (policy != SCHED_FIFO && policy != SCHED_RR) return policy == kDeadlinePolicy;
+  sched_param theirs{};
+  sched_param ours{};
+  return sched_getparam(tid, &theirs) == 0 && sched_getparam(0, &ours) == 0 &&
+         theirs.sched_priority >= ours.sched_priority;
+}
+
 std::optional<Nanos> read_clock(clockid_t clock) {
   timespec time{};
   if (clock_gettime(clock, &time) != 0) return std::nullopt;

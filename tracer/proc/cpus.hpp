@@ -28,6 +28,9 @@ std::optional<int> core_of(const CpuSet& cpus);
 /// time slice. Needs no privilege; kernels before 6.12 ignore it, and the result says so.
 bool request_short_slice();
 
+/// Whether the thread has a real-time priority that keeps the calling thread off its CPU.
+bool outranks_caller(pid_t tid);
+
 std::optional<Nanos> read_clock(clockid_t clock);
 /// Of the calling thread.
 inline Nanos own_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID).value_or(Nanos::zero()); }

@@ -114,6 +114,12 @@ std::optional<TaskStatus> read_status(pid_t tid) {
   return parse_status(*text);
 }
 
+bool may_have_own_filter(const TaskStatus& theirs, const TaskStatus& ours) {
+  // Before Linux 5.9 the kernel does not say how many there are.
+  return theirs.seccomp &&
+         (theirs.seccomp_filters == 0 || theirs.seccomp_filters != ours.seccomp_filters);
+}
+
 std::vector<pid_t> list_threads(pid_t pid) { return numbered_entries(proc_path(pid, "task")); }
 
 std::vector<int> list_descriptors(pid_t pid) { return numbered_entries(proc_path(pid, "fd")); }

@@ -20,6 +20,8 @@ class SignalSet {
   SignalSet() = default;
   explicit SignalSet(std::uint64_t bits) : bits_(bits) {}
   [[nodiscard]] bool has(int signal) const { return (bits_ >> (signal - 1) & 1) != 0; }
+  [[nodiscard]] std::uint64_t bits() const { return bits_; }
+  void add(int signal) { bits_ |= std::uint64_t{1} << (signal - 1); }
 
  private:
   std::uint64_t bits_ = 0;
@@ -57,6 +59,9 @@ struct TaskStatus {
 
 TaskStatus parse_status(std::string_view text);
 std::optional<TaskStatus> read_status(pid_t tid);
+
+/// False only if the task has no seccomp filter, or just those of the container that we share.
+bool may_have_own_filter(const TaskStatus& theirs, const TaskStatus& ours);
 
 /// The leader comes first. Empty if the process is gone.
 std::vector<pid_t> list_threads(pid_t pid);

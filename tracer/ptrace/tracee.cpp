@@ -32,14 +32,30 @@ bool Tracee::detach(int signal) const {
 std::optional<TraceeRegisters> Tracee::registers() const { return TraceeRegisters::read(tid_); }
 void Tracee::set_registers(const TraceeRegisters& registers) const { registers.write(tid_); }
 
+siginfo_t Tracee::signal_info() const {
+  siginfo_t info{};
+  ptrace(PTRACE_GETSIGINFO, tid_, nullptr, &info);
+  return info;
+}
+
+std::optional<std::uint64_t> Tracee::signal_mask() const {
+  std::uint64_t blocked = 0;
+  if (ptrace(PTRACE_GETSIGMASK, tid_, sizeof blocked, &blocked) != 0) return std::nullopt;
+  return blocked;
+}
+
+void Tracee::set_signal_mask(std::uint64_t blocked) const {
+  ptrace(PTRACE_SETSIGMASK, tid_, sizeof blocked, &blocked);
+}
+
 bool Tracee::would_take_shared_signal() const {
   std::array<siginfo_t, 8> waiting;
   __ptrace_peeksiginfo_args range{0, PTRACE_PEEKSIGINFO_SHARED, waiting.size()};
   const long count = ptrace(PTRACE_PEEKSIGINFO, tid_, &range, waiting.data());
-  std::uint64_t blocked = 0;
-  if (count <= 0 || ptrace(PTRACE_GETSIGMASK, tid_, sizeof blocked, &blocked) != 0) return false;
+  const std::optional<std::uint64_t> blocked = count > 0 ? signal_mask() : std::nullopt;
+  if (!blocked) return false;
   return std::any_of(waiting.begin(), waiting.begin() + count, [&](const siginfo_t& info) {
-    return (blocked >> (info.si_signo - 1) & 1) == 0;
+    return (*blocked >> (info.si_signo - 1) & 1) == 0;
   });
 }
 

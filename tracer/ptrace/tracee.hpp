@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <csignal>
+#include <cstdint>
 #include <optional>
 
 #include "tracer/arch/syscalls.hpp"
@@ -31,6 +33,11 @@ class Tracee {
 
   [[nodiscard]] std::optional<TraceeRegisters> registers() const;
   void set_registers(const TraceeRegisters& registers) const;
+  /// At a signal stop. All zeros if the thread was killed.
+  [[nodiscard]] siginfo_t signal_info() const;
+  /// The signals that it blocks, with signal 1 in the lowest bit.
+  [[nodiscard]] std::optional<std::uint64_t> signal_mask() const;
+  void set_signal_mask(std::uint64_t blocked) const;
   /// Whether a signal waits for any thread of its process, and this one would take it.
   [[nodiscard]] bool would_take_shared_signal() const;
   /// At a new task's first stop.

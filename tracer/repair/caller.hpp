@@ -5,34 +5,9 @@
 
 #include "tracer/capture/address_space.hpp"
 #include "tracer/proc/thread_probe.hpp"
+#include "tracer/repair/descriptor.hpp"
 
 namespace hpcsample::tracer {
-
-/// What stands behind one of the program's descriptors, as far as it decides how a call can be cut.
-struct Descriptor {
-  enum class Kind : std::uint8_t {
-    kUnknown,  ///< The process is not dumpable.
-    kFile,     ///< Only a fatal signal cuts its reads and writes.
-    kPipe,
-    kStreamSocket,
-    kMessageSocket,
-    kTerminal,
-    kGenerator,  ///< /dev/zero, /dev/urandom and their kin, which fill any buffer.
-    kOther,
-  };
-  Kind kind = Kind::kUnknown;
-  bool nonblocking = false;
-  bool local = false;           ///< AF_UNIX
-  bool failed = false;          ///< An error waits for the program's next call.
-  bool peer_closed = false;     ///< Nothing more will arrive.
-  std::uint64_t low_water = 1;  ///< A read waits for this many bytes.
-  std::optional<Nanos> receive_timeout;
-  std::optional<Nanos> send_timeout;
-
-  [[nodiscard]] bool is_socket() const {
-    return kind == Kind::kStreamSocket || kind == Kind::kMessageSocket;
-  }
-};
 
 /// The thread that made a system call: the way to what the call's arguments point at. Only reads.
 struct Caller {
@@ -51,6 +26,8 @@ struct Caller {
   }
 
   [[nodiscard]] Descriptor descriptor(std::uint64_t number) const;
+  /// Whether it is a file whose reads and writes a stop can cut short.
+  [[nodiscard]] bool is_fragile_file(const Descriptor& file) const;
   /// If so, going on with a write to a file could raise a SIGXFSZ that the call would not have.
   [[nodiscard]] bool has_file_size_limit() const;
   /// If so, a call that the program never makes itself could kill it.

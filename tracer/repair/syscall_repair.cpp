@@ -1,12 +1,20 @@
 #include "tracer/repair/syscall_repair.hpp"
 
+#include <sys/syscall.h>
+
 #include <cerrno>
+#include <utility>
+
+#include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::tracer {
 namespace {
 
 /// A timer is this late on any busy machine, so it is not worth staying for.
 constexpr std::chrono::milliseconds kNegligibleStretch{2};
+
+/// ERESTART_RESTARTBLOCK: unless a handler runs, the thread goes on with restart_syscall.
+constexpr long kResumeCode = -516;
 
 /// ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK, which only tracers see.
 bool is_restart_code(long result) { return result <= -512 && result >= -516 && result != -515; }
@@ -19,6 +27,7 @@ bool SyscallRepair::may_be_cut(const TraceeRegisters& registers) {
   if (!registers.is_leaving_syscall()) return false;
   const SystemCall syscall = registers.syscall();
   if (registers.result() > 0) return can_be_cut_short(syscall);
+  if (registers.result() == kResumeCode) return syscall.number != SYS_restart_syscall;
   const WaitKind kind = wait_kind(syscall);
   return is_interruption(registers.result()) && kind != WaitKind::kExact &&
          kind != WaitKind::kFinal;
@@ -27,14 +36,20 @@ bool SyscallRepair::may_be_cut(const TraceeRegisters& registers) {
 void SyscallRepair::on_disturbance(const Caller& caller, const TraceeRegisters& registers,
                                    const SyscallHistory& history) {
   if (active() || !may_be_cut(registers)) return;
+  // The kernel's way is the more exact, wherever it is safe.
+  if (registers.result() == kResumeCode &&
+      (has_resumed_by_itself_ || !caller.has_own_seccomp_filter())) {
+    return;
+  }
   const auto original = registers.with_original_arguments(history.seen);
   if (!original) return;
-  *this = {};
+  const SyscallRepair before = std::exchange(*this, {});
+  has_resumed_by_itself_ = before.has_resumed_by_itself_;
   cut_ = *original;
   if (registers.result() > 0) {
     begin_transfer(caller, history);
   } else {
-    begin_wait(caller, history);
+    begin_wait(caller, history, before.cut_again_ && before.cut_.syscall() == cut_.syscall());
   }
 }
 
@@ -42,7 +57,7 @@ void SyscallRepair::begin_transfer(const Caller& caller, const SyscallHistory& h
   done_ = cut_.result();
   remainder_ = remainder_of(cut_.syscall(), static_cast<std::uint64_t>(done_), caller);
   if (!remainder_) return;
-  if (remainder_->syscall.number != cut_.syscall().number && caller.has_own_seccomp_filter())
+  if (is_another_call(cut_.syscall(), remainder_->syscall) && caller.has_own_seccomp_filter())
     return;
   const std::optional<Timeout> timeout = timeout_of(cut_.syscall(), caller);
   if (history.slept && !history.woken_early) {
@@ -54,9 +69,29 @@ void SyscallRepair::begin_transfer(const Caller& caller, const SyscallHistory& h
   if (!expired()) arm(Tracee(caller.tid), remainder_->syscall);
 }
 
-void SyscallRepair::begin_wait(const Caller& caller, const SyscallHistory& history) {
-  start_clock(timeout_of(cut_.syscall(), caller), history);
-  arm(Tracee(caller.tid), cut_.syscall());
+void SyscallRepair::begin_wait(const Caller& caller, const SyscallHistory& history,
+                               bool cut_again) {
+  const SystemCall syscall = cut_.syscall();
+  start_clock(timeout_of(syscall, caller), history);
+  if (const auto left = expiry_ ? time_left_of(syscall, caller) : std::nullopt) {
+    expiry_ = Clock::now() + *left;
+  }
+  // A socket call fails with EINTR only if it has a timeout.
+  needs_shelter_ = cut_again && cut_.result() == -EINTR && has_hidden_timeout(syscall, caller);
+  arm(Tracee(caller.tid), syscall);
+}
+
+/// Only between the entry to the call and its exit, so the program's own code never sees the mask.
+void SyscallRepair::block_ignored_signals(const Caller& caller) {
+  const Tracee tracee(caller.tid);
+  const std::optional<TaskStatus> status = read_status(caller.tid);
+  own_mask_ = status ? tracee.signal_mask() : std::nullopt;
+  if (!status || !own_mask_) return;
+  SignalSet blocked(*own_mask_);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (status->discards(signal)) blocked.add(signal);
+  }
+  tracee.set_signal_mask(blocked.bits());
 }
 
 void SyscallRepair::start_clock(const std::optional<Timeout>& timeout,
@@ -80,15 +115,24 @@ void SyscallRepair::on_real_interruption(Tracee tracee, const TraceeRegisters& r
   }
 }
 
+void SyscallRepair::on_job_stop(const TraceeRegisters& registers) {
+  const TraceeRegisters& at_stop = phase_ == Phase::kArmed ? cut_ : registers;
+  if (may_be_cut(at_stop) && at_stop.result() == kResumeCode) has_resumed_by_itself_ = true;
+}
+
 void SyscallRepair::on_syscall_stop(const Caller& caller) {
   const Tracee tracee(caller.tid);
   if (phase_ == Phase::kArmed) {
-    const bool needs_us = remainder_ || expiry_ || wait_kind(cut_.syscall()) != WaitKind::kFragile;
+    const WaitKind kind = wait_kind(cut_.syscall());
+    const bool needs_us =
+        remainder_ || expiry_ || (kind != WaitKind::kFragile && kind != WaitKind::kExact);
+    if (needs_shelter_ && !given_up_) block_ignored_signals(caller);
     phase_ = needs_us ? Phase::kInSyscall : Phase::kIdle;
     interrupted_for_expiry_ = false;
     if (expiry_) stretch_ = Clock::now() + timeout_ - *expiry_;
     return;
   }
+  if (const auto mask = std::exchange(own_mask_, std::nullopt)) tracee.set_signal_mask(*mask);
   const auto registers = active() ? tracee.registers() : std::nullopt;
   if (!registers) {
     phase_ = Phase::kIdle;
@@ -123,7 +167,7 @@ void SyscallRepair::continue_transfer(const Caller& caller, long result) {
 
 void SyscallRepair::continue_wait(Tracee tracee, long result) {
   const SystemCall syscall = cut_.syscall();
-  if (is_interruption(result) && expiry_) {
+  if (is_interruption(result) && (expiry_ || interrupted_for_expiry_)) {
     if (expired()) {
       finish(tracee, expiry_result_);
     } else {
@@ -133,6 +177,7 @@ void SyscallRepair::continue_wait(Tracee tracee, long result) {
   }
   // If it was cut once more, the stop for the signal that did it comes next and judges it afresh.
   phase_ = Phase::kIdle;
+  cut_again_ = is_interruption(result);
   const long corrected = result_after_restart(syscall, result);
   if (corrected != result) finish(tracee, corrected);
 }
@@ -149,12 +194,13 @@ void SyscallRepair::finish(Tracee tracee, long result) {
 
 bool SyscallRepair::must_finish() const {
   if (!active()) return false;
-  return remainder_ || phase_ == Phase::kArmed || interrupted_for_expiry_ ||
+  return remainder_ || own_mask_ || phase_ == Phase::kArmed || interrupted_for_expiry_ ||
          (!given_up_ && stretch_ > kNegligibleStretch);
 }
 
 std::optional<Clock::time_point> SyscallRepair::deadline() const {
-  return phase_ == Phase::kInSyscall && !interrupted_for_expiry_ ? expiry_ : std::nullopt;
+  if (phase_ != Phase::kInSyscall || interrupted_for_expiry_) return std::nullopt;
+  return given_up_ && own_mask_ ? Clock::time_point() : expiry_;  // To give it its mask back.
 }
 
 void SyscallRepair::enforce_deadline(Tracee tracee) {

@@ -24,9 +24,10 @@ struct SyscallHistory {
 /// Undoes what being traced does to one thread's system calls.
 ///
 /// A system call that was cut is made again, or finished piece by piece, through the program's own
-/// instruction and under PTRACE_SYSCALL. Only registers change, and TraceeRegisters knows which. A
-/// timeout is not rewritten: the system call gets its full length again, and is ended from outside
-/// when the first would have expired.
+/// instruction and under PTRACE_SYSCALL. Memory never changes, and TraceeRegisters knows which
+/// registers do. A timeout is not rewritten: the system call gets its full length again, and is
+/// ended from outside when the first would have expired. A timeout that cannot be read could start
+/// over for ever, so after its second start the signals that the program ignores are blocked.
 class SyscallRepair {
  public:
   /// Whether a stop with these registers may have cut a system call. Cheap.
@@ -37,6 +38,8 @@ class SyscallRepair {
                       const SyscallHistory& history);
   /// A real signal or a job stop: the system call ends as it would have without us.
   void on_real_interruption(Tracee tracee, const TraceeRegisters& registers);
+  /// Before on_real_interruption(), for a job stop.
+  void on_job_stop(const TraceeRegisters& registers);
   void on_syscall_stop(const Caller& caller);
 
   /// While this holds, resume with resume_to_syscall() and send no sampling interrupt, so that even
@@ -54,7 +57,8 @@ class SyscallRepair {
   enum class Phase : std::uint8_t { kIdle, kArmed, kInSyscall };
 
   void begin_transfer(const Caller& caller, const SyscallHistory& history);
-  void begin_wait(const Caller& caller, const SyscallHistory& history);
+  void begin_wait(const Caller& caller, const SyscallHistory& history, bool cut_again);
+  void block_ignored_signals(const Caller& caller);
   void start_clock(const std::optional<Timeout>& timeout, const SyscallHistory& history);
   void continue_transfer(const Caller& caller, long result);
   void continue_wait(Tracee tracee, long result);
@@ -72,6 +76,11 @@ class SyscallRepair {
   Nanos timeout_{};
   bool interrupted_for_expiry_ = false;
   bool given_up_ = false;
+  bool cut_again_ = false;      ///< The wait that was last made again has been cut once more.
+  bool needs_shelter_ = false;  ///< From ignored signals, since its timeout is hidden.
+  std::optional<std::uint64_t> own_mask_;  ///< The program's, while ours is in its place.
+  /// A job stop has made it call restart_syscall, as it would have without us.
+  bool has_resumed_by_itself_ = false;
 };
 
 }  // namespace hpcsample::tracer

@@ -22,35 +22,31 @@ using Rest = std::optional<Remainder>;
 constexpr std::uint64_t kLongestTransfer = 0x7ffff000;
 constexpr std::uint64_t kUringWaits = 1;
 
-struct Piece {
-  std::uint64_t address = 0;
-  std::uint64_t size = 0;
-};
-
 /// The buffers of any of the read, write, receive and send system calls.
 struct Buffers {
-  std::vector<Piece> pieces;
+  std::vector<BufferPiece> pieces;
   std::uint64_t flags = 0;  ///< MSG_*
   bool has_control = false;
 
   /// What is left of the buffer that holds byte `done`.
-  [[nodiscard]] std::optional<Piece> after(std::uint64_t done) const {
+  [[nodiscard]] std::optional<BufferPiece> after(std::uint64_t done) const {
     if (done >= kLongestTransfer) return std::nullopt;
     const std::uint64_t allowed = kLongestTransfer - done;
-    for (const Piece& piece : pieces) {
+    for (const BufferPiece& piece : pieces) {
       if (done < piece.size)
-        return Piece{piece.address + done, std::min(piece.size - done, allowed)};
+        return BufferPiece{piece.address + done, std::min(piece.size - done, allowed)};
       done -= piece.size;
     }
     return std::nullopt;
   }
 };
 
-std::vector<Piece> read_vector(const Caller& caller, std::uint64_t address, std::uint64_t count) {
-  static_assert(sizeof(Piece) == sizeof(iovec));
-  std::vector<Piece> pieces(std::min<std::uint64_t>(count, IOV_MAX));
+std::vector<BufferPiece> read_vector(const Caller& caller, std::uint64_t address,
+                                     std::uint64_t count) {
+  static_assert(sizeof(BufferPiece) == sizeof(iovec));
+  std::vector<BufferPiece> pieces(std::min<std::uint64_t>(count, IOV_MAX));
   const auto bytes = std::as_writable_bytes(std::span(pieces));
-  pieces.resize(caller.memory.read(caller.tid, RuntimeAddr{address}, bytes) / sizeof(Piece));
+  pieces.resize(caller.memory.read(caller.tid, RuntimeAddr{address}, bytes) / sizeof(BufferPiece));
   return pieces;
 }
 
@@ -90,6 +86,9 @@ Rest rest_of_write(const SystemCall& syscall, std::uint64_t done, const Caller& 
   const std::uint64_t fd = syscall.args[0];
   const Descriptor to = caller.descriptor(fd);
   if (to.nonblocking || to.failed) return std::nullopt;
+  if (caller.is_fragile_file(to) && !caller.has_file_size_limit()) {
+    return rest_in_file(syscall, done, *piece);
+  }
   const bool unknown = to.kind == DescriptorKind::kUnknown;
   const bool socket_syscall = syscall.number == SYS_sendto || syscall.number == SYS_sendmsg;
   if (to.kind == DescriptorKind::kStreamSocket || (unknown && socket_syscall)) {
@@ -112,6 +111,8 @@ Rest rest_of_read(const SystemCall& syscall, std::uint64_t done, const Caller& c
   if (!piece || (buffers.flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE)) != 0) return std::nullopt;
   const std::uint64_t fd = syscall.args[0];
   const Descriptor from = caller.descriptor(fd);
+  // If the file has ended, one more read says so and the count stands.
+  if (caller.is_fragile_file(from)) return rest_in_file(syscall, done, *piece);
   if (from.kind == DescriptorKind::kGenerator) {
     return Remainder{{SYS_read, {fd, piece->address, piece->size}}};
   }
@@ -123,7 +124,7 @@ Rest rest_of_read(const SystemCall& syscall, std::uint64_t done, const Caller& c
   if (from.kind != DescriptorKind::kStreamSocket) return std::nullopt;
   if ((buffers.flags & MSG_PEEK) != 0) {
     // A local socket's peek returns what there is, whatever the flags say.
-    if (from.peer_closed || from.local) return std::nullopt;
+    if (from.peer_closed || from.local || from.options_hidden) return std::nullopt;
     return Remainder{syscall, Remainder::Tally::kReplace};
   }
   // A plain receive would drop descriptors sent along; a short count loses nothing.
@@ -235,6 +236,33 @@ Family family_of(long number) {
 
 bool can_be_cut_short(const SystemCall& syscall) {
   return family_of(syscall.number) != Family::kNone;
+}
+
+Rest rest_in_file(const SystemCall& syscall, std::uint64_t done, BufferPiece piece) {
+  const long number = syscall.number;
+  const auto& args = syscall.args;
+  const bool takes_flags = number == SYS_preadv2 || number == SYS_pwritev2;
+  // A plain call could not do as RWF_APPEND or RWF_SYNC ask.
+  if (takes_flags && static_cast<int>(args[5]) != 0) return std::nullopt;
+  const bool writes = family_of(number) == Family::kWrite;
+  const bool at_offset = number == SYS_pread64 || number == SYS_pwrite64 || number == SYS_preadv ||
+                         number == SYS_pwritev || (takes_flags && args[3] != UINT64_MAX);
+  if (!at_offset) {
+    return Remainder{{writes ? SYS_write : SYS_read, {args[0], piece.address, piece.size}}};
+  }
+  return Remainder{
+      {writes ? SYS_pwrite64 : SYS_pread64, {args[0], piece.address, piece.size, args[3] + done}}};
+}
+
+bool is_another_call(const SystemCall& syscall, const SystemCall& next) {
+  const auto differs = [&](std::size_t index) {
+    return static_cast<unsigned>(syscall.args[index]) != static_cast<unsigned>(next.args[index]);
+  };
+  if (syscall.number != next.number) return true;
+  if (syscall.number == SYS_sendto || syscall.number == SYS_recvfrom) {
+    return differs(3) || syscall.args[4] != next.args[4];  // Flags, and the peer's address.
+  }
+  return syscall.number == SYS_splice && differs(5);
 }
 
 Rest remainder_of(const SystemCall& syscall, std::uint64_t done, const Caller& caller) {

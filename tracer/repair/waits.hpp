@@ -25,6 +25,16 @@ struct Timeout {
 
 std::optional<Timeout> timeout_of(const SystemCall& syscall, const Caller& caller);
 
+/// Whether the kernel would resume `syscall` with restart_syscall, a call that the program does not
+/// make by itself, and the program's seccomp filter might object.
+bool may_not_resume(const SystemCall& syscall, const Caller& caller);
+
+/// What is left of a sleep that was just cut, if the kernel has told the program.
+std::optional<Nanos> time_left_of(const SystemCall& syscall, const Caller& caller);
+
+/// Whether `syscall` waits on a descriptor whose timeouts cannot be read.
+bool has_hidden_timeout(const SystemCall& syscall, const Caller& caller);
+
 /// Whether stopping a thread blocked in `syscall` changes nothing, even if we died meanwhile.
 bool is_harmless_to_stop(const SystemCall& syscall, const Caller& caller);
 

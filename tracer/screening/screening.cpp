@@ -38,6 +38,14 @@ bool has_leak_checker(const fnbounds::ElfFile& elf) {
   return false;
 }
 
+/// As a crash reporter or a watchdog does. Libraries are not searched: many hold the call unused.
+bool links_ptrace(const fnbounds::ElfFile& elf) {
+  // A dynamic program names what it imports. A static one holds only what it uses.
+  const fnbounds::ElfSection* names = elf.section(elf.section(".interp") ? ".dynstr" : ".strtab");
+  constexpr std::string_view kName("\0ptrace\0", 8);
+  return names != nullptr && elf.bytes(*names).find(kName) != std::string_view::npos;
+}
+
 Reason judge_content(const std::string& file) {
   const UniqueFd fd = open_for_reading(file);
   if (!fd) return errno == EACCES ? Reason::kUnreadable : Reason::kNone;
@@ -47,8 +55,9 @@ Reason judge_content(const std::string& file) {
   if (!is_elf) return Reason::kNone;
   if (ident[EI_CLASS] != ELFCLASS64) return Reason::kForeign;
   try {
-    const bool checks = has_leak_checker(fnbounds::ElfFile::from_descriptor(fd.get(), file));
-    return checks ? Reason::kLeakChecker : Reason::kNone;
+    const auto elf = fnbounds::ElfFile::from_descriptor(fd.get(), file);
+    if (has_leak_checker(elf)) return Reason::kLeakChecker;
+    return links_ptrace(elf) ? Reason::kMayTrace : Reason::kNone;
   } catch (const Error&) {
     return Reason::kNone;  // The unwinder reports damaged files.
   }
@@ -96,7 +105,10 @@ bool turns_leak_check_off(const std::vector<std::string>& environment) {
 std::string Verdict::message() const {
   const std::string name = printable(program);
   const std::string remedy = "\n  if it fails, --skip the program that starts it";
+  const std::string to_trace = "\n  if it has to trace a program of this job, --skip that program";
   switch (reason) {
+    case Reason::kMayTrace:
+      return name + " can call ptrace, which fails on a process that is being profiled" + to_trace;
     case Reason::kPrivileged:
       return lost_privilege ? name + " was started under ptrace and has lost its privilege" + remedy
                             : name + " is not profiled: under ptrace it would lose its privilege";
@@ -108,11 +120,30 @@ std::string Verdict::message() const {
              " is not profiled: its leak check needs ptrace itself\n  to profile it, set "
              "ASAN_OPTIONS=detect_leaks=0";
     case Reason::kDebugger:
-      return name + " and what it starts are not profiled: it needs ptrace itself";
+      return name + " and what it starts are not profiled: it needs ptrace itself" + to_trace;
     case Reason::kForeign:
       return name + " is not profiled: it is a 32-bit program";
     case Reason::kNone:
     case Reason::kSkipped:
+      break;
+  }
+  return {};
+}
+
+std::string Verdict::as_loss() const {
+  switch (reason) {
+    case Reason::kPrivileged:
+      return program + " (it is privileged)";
+    case Reason::kUnreadable:
+      return program + " (its file is not readable)";
+    case Reason::kLeakChecker:
+    case Reason::kDebugger:
+      return program + " (it needs ptrace itself)";
+    case Reason::kForeign:
+      return program + " (it is a 32-bit program)";
+    case Reason::kNone:
+    case Reason::kSkipped:
+    case Reason::kMayTrace:
       break;
   }
   return {};
@@ -130,7 +161,9 @@ Verdict Screening::judge(const std::string& file, const std::string& path,
   const std::string name(base_name(path));
   if (const Reason reason = judge_name(name); reason != Reason::kNone) return {reason, name};
   Reason reason = judge_file(file);
-  if (reason == Reason::kNone && preloads_leak_checker(environment)) reason = Reason::kLeakChecker;
+  if (Verdict{reason}.traceable() && preloads_leak_checker(environment)) {
+    reason = Reason::kLeakChecker;
+  }
   if (reason == Reason::kLeakChecker && turns_leak_check_off(environment)) reason = Reason::kNone;
   return {reason, name};
 }

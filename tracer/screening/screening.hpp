@@ -22,15 +22,20 @@ struct Verdict {
     kUnreadable,   ///< So its memory is closed to us too.
     kLeakChecker,  ///< LeakSanitizer stops the program's threads with ptrace.
     kDebugger,
-    kForeign,  ///< Not a 64-bit program.
+    kForeign,   ///< Not a 64-bit program.
+    kMayTrace,  ///< It can call ptrace. Most such programs never do, so it only earns a warning.
   };
   Reason reason = Reason::kNone;
   std::string program;
   bool lost_privilege = false;
 
-  [[nodiscard]] bool traceable() const { return reason == Reason::kNone; }
+  [[nodiscard]] bool traceable() const {
+    return reason == Reason::kNone || reason == Reason::kMayTrace;
+  }
   /// Empty where the user needs no telling.
   [[nodiscard]] std::string message() const;
+  /// For the account of losses: "sudo (it is privileged)". Empty if it is traced, or was skipped.
+  [[nodiscard]] std::string as_loss() const;
 };
 
 /// Picks out the programs that tracing would harm. Each file is read once. Thread-safe.

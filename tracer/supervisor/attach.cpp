@@ -35,7 +35,7 @@ void watch(const RunOptions& options, Profiler& profiler, Inbox& inbox,
   Clock::time_point next;
   for (Clock::time_point now = Clock::now(); now < end; now = Clock::now()) {
     while (!targets.empty() && !is_alive(targets.back())) targets.pop_back();
-    if (targets.empty()) return;
+    if (targets.empty()) return profiler.note_survivors();
     if (now >= next) {
       next = profiler.attend(now);
       if (shows_status) inbox.show_status(profiler.status());

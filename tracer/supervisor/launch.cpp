@@ -41,6 +41,7 @@ class CommandSampler {
     while (command_ == 0 && !outcome_) obey_until(Clock::time_point::max());
     run_or_terminate([this] {
       while (!outcome_) obey_until(profiler_.attend(Clock::now()));
+      profiler_.note_survivors();
       finish();
       profiler_.await_repairs(kPatienceWithSurvivors);
     });

@@ -3,7 +3,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <thread>
 
+#include "fnbounds/base/text.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/supervisor/library_start.hpp"
 #include "tracer/supervisor/summary.hpp"
@@ -19,6 +21,9 @@ constexpr Nanos kPatienceWithHelper = std::chrono::seconds(10);
 /// Open MPI allows one second between SIGTERM and SIGKILL.
 constexpr Nanos kHurriedPatienceWithHelper = std::chrono::milliseconds(400);
 constexpr std::chrono::seconds kSilentWait{1};
+/// The helpers of a runtime, such as Open MPI's daemon, end just after the command.
+constexpr std::chrono::milliseconds kTimeForHelpersToEnd{250};
+constexpr std::chrono::milliseconds kSurvivorInterval{2};
 
 std::vector<output::MetricSpec> timer_metrics(const TimerOptions& timers) {
   const double hertz = 1 / std::chrono::duration<double>(timers.period).count();
@@ -49,9 +54,14 @@ Profiler::Profiler(const RunOptions& options, const std::string& program,
   const Notify notify = [&inbox](const std::string& note) { inbox.post_note(note); };
   Hooks hooks{
       .begin_process = [this](const auto& info) { return measurement_->begin_process(info); },
-      .notify = notify};
+      .notify = notify,
+      .note_loss = [this](auto cause, auto detail) { measurement_->note_loss(cause, detail); }};
   if (!options.counters.empty()) {
-    counters_.emplace(options.counters, run_.metrics.size(), notify);
+    counters_.emplace(options.counters, run_.metrics.size(),
+                      [this, notify](const std::string& note) {
+                        measurement_->note_loss(output::LossCause::kCounters, note);
+                        notify(note);
+                      });
     for (output::MetricSpec& metric : counters_->metrics())
       run_.metrics.push_back(std::move(metric));
     hooks.watch_thread = [this](pid_t tid, auto space, auto& recorder) -> std::shared_ptr<void> {
@@ -98,11 +108,41 @@ Clock::time_point Profiler::attend(Clock::time_point now) {
   return checkpoint_due_.value_or(next_routine_);
 }
 
+void Profiler::note_survivors() {
+  if (finished_) return;
+  const Clock::time_point limit = Clock::now() + (hurried_ ? Nanos::zero() : kTimeForHelpersToEnd);
+  while (!pool_->processes().empty() && Clock::now() < limit) {
+    std::this_thread::sleep_for(kSurvivorInterval);
+  }
+  for (const output::ProcessInfo& process : pool_->processes()) {
+    if (pool_->has_let_go(process.pid)) continue;
+    measurement_->note_loss(
+        output::LossCause::kLeftRunning,
+        std::string(base_name(process.executable)) + " (pid " + std::to_string(process.pid) + ")");
+  }
+}
+
+void Profiler::note_missing_samples() {
+  const output::RunTotals totals = measurement_->totals();
+  // The recorder counts the samples that it drops itself as lost too.
+  if (totals.lost > 0 && !measurement_->has_loss(output::LossCause::kSamplesDropped)) {
+    measurement_->note_loss(output::LossCause::kCounters,
+                            "the kernel's buffer overflowed, so lower their rate");
+  }
+  if (pool_->rate_was_lowered() || measurement_->has_loss(output::LossCause::kRealTimePriority)) {
+    return;
+  }
+  if (const auto shortfall = rate_shortfall(run_, totals)) {
+    measurement_->note_loss(output::LossCause::kLowRate, *shortfall);
+  }
+}
+
 void Profiler::finish() {
   if (std::exchange(finished_, true)) return;
   const Nanos elapsed = Clock::now() - began_;
   pool_->leave(hurried_ ? kHurriedPatienceWithHelper : kPatienceWithHelper);
   counters_.reset();
+  note_missing_samples();
   const output::RunTotals totals = measurement_->finish(hurried_);
   inbox_.show_status("");
   inbox_.tell_notes();

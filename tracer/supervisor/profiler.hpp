@@ -31,6 +31,8 @@ class Profiler {
   Clock::time_point attend(Clock::time_point now);
 
   [[nodiscard]] bool finished() const { return finished_; }
+  /// What was to be profiled has ended. Notes the processes that it leaves running.
+  void note_survivors();
   /// Ends the sampling, writes the files and prints the summary.
   void finish();
   /// After finish(): stays until no repaired call needs us, `patience` is over, or the user
@@ -39,6 +41,7 @@ class Profiler {
 
  private:
   void checkpoint_soon(Clock::time_point now);
+  void note_missing_samples();
 
   const RunOptions& options_;
   Inbox& inbox_;

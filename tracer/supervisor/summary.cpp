@@ -12,6 +12,11 @@ namespace hpcsample::tracer {
 namespace {
 
 constexpr std::size_t kLongestName = 56;
+/// A thread that lives for fewer periods can miss them all, with the time that its start takes.
+constexpr double kPeriodsOfShortThread = 4;
+/// Fewer polls than this say little about the rate.
+constexpr double kPollsToJudgeRate = 40;
+constexpr double kLowRateShare = 0.25;
 
 double in_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
 
@@ -55,9 +60,33 @@ std::string time_line(const SummaryFacts& facts) {
                             counted(facts.totals.threads, "thread", "threads"));
 }
 
+std::string why_no_samples(const SummaryFacts& facts) {
+  const output::RunTotals& totals = facts.totals;
+  const output::MetricSpec& first = facts.run.metrics.front();
+  if (first.kind != output::MetricKind::kTime) return "the events were too few for their rate";
+  const double short_life = kPeriodsOfShortThread / first.requested_hertz;
+  if (in_seconds(facts.elapsed) < short_life) return "it was over too soon";
+  if (ratio(in_seconds(totals.covered), static_cast<double>(totals.threads)) < short_life) {
+    return "each thread ended too soon; raise the rate";
+  }
+  const bool samples_waits =
+      std::any_of(facts.run.metrics.begin(), facts.run.metrics.end(),
+                  [](const output::MetricSpec& metric) { return metric.name == "REALTIME"; });
+  if (!samples_waits && cpu_seconds(facts).value_or(0) < short_life) {
+    return "it hardly used a CPU; add -e REALTIME to see where it waits";
+  }
+  return "hpcsample got no CPU while it ran";
+}
+
+std::string loss_lines(const output::RunTotals& totals) {
+  std::string lines;
+  for (const output::Loss& loss : totals.losses) lines += "  " + loss.text() + "\n";
+  return lines;
+}
+
 std::string samples_line(const SummaryFacts& facts) {
   const output::RunTotals& totals = facts.totals;
-  if (totals.samples == 0) return "  no samples: it was over too soon\n";
+  if (totals.samples == 0) return "  no samples: " + why_no_samples(facts) + "\n";
   std::string line = "  " + counted(totals.samples, "sample", "samples");
   const bool timed = facts.run.metrics.front().kind == output::MetricKind::kTime;
   if (timed) line += fmt::format(" at {:.0f} Hz", achieved_rate(totals));
@@ -86,15 +115,28 @@ std::string function_lines(const SummaryFacts& facts) {
 
 std::string summary_text(const SummaryFacts& facts) {
   const std::string directory = printable(shell_quoted(facts.directory));
-  return time_line(facts) + samples_line(facts) + function_lines(facts) +
+  return time_line(facts) + samples_line(facts) + function_lines(facts) + loss_lines(facts.totals) +
          fmt::format("  measurements{}: {}\n  next: hpcsample report {}",
-                     facts.totals.write_failed ? " (incomplete)" : "", directory, directory);
+                     facts.totals.losses.empty() ? "" : " (incomplete)", directory, directory);
 }
 
 std::string status_text(const output::RunTotals& totals, Nanos elapsed) {
   return fmt::format("hpcsample: {:.0f} s, {}, {}, {}; Ctrl-C ends", in_seconds(elapsed),
                      counted(totals.threads, "thread", "threads"),
                      counted(totals.samples, "sample", "samples"), whole_stacks(totals));
+}
+
+std::optional<std::string> rate_shortfall(const output::RunInfo& run,
+                                          const output::RunTotals& totals) {
+  const output::MetricSpec& first = run.metrics.front();
+  const double promised = in_seconds(totals.covered) * first.requested_hertz;
+  // Short threads are polled once or not at all, and the start of each takes some time.
+  const double judged = promised - kPeriodsOfShortThread * static_cast<double>(totals.threads);
+  if (first.kind != output::MetricKind::kTime || judged < kPollsToJudgeRate ||
+      static_cast<double>(totals.polls) >= kLowRateShare * judged) {
+    return std::nullopt;
+  }
+  return fmt::format("{:.0f} Hz in place of {:.0f}", achieved_rate(totals), first.requested_hertz);
 }
 
 std::string lowered_rate_text(const output::RunTotals& totals, std::optional<double> max_overhead) {

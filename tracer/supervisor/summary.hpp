@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "output/record/measurement.hpp"
@@ -19,6 +20,10 @@ std::string summary_text(const SummaryFacts& facts);
 
 /// One line, while attached.
 std::string status_text(const output::RunTotals& totals, Nanos elapsed);
+
+/// "12 Hz in place of 200", if the threads were polled far less often than the timers ask.
+std::optional<std::string> rate_shortfall(const output::RunInfo& run,
+                                          const output::RunTotals& totals);
 
 /// For a run whose rate had to be lowered.
 std::string lowered_rate_text(const output::RunTotals& totals, std::optional<double> max_overhead);

@@ -293,16 +293,38 @@ TEST_F(Naming, AMeasurementSavesADeletedFileAndLetsItGoWhileItRuns) {
 TEST_F(Naming, OneRankSavesAModuleForAll) {
   build("");
   const std::string saved = folder_ / "m/" + entry_.saved_as + kFunctionsSuffix;
-  std::ofstream(saved + ".part").put('x');
+  std::ofstream(saved + ".part").put('x');  // Its owner was killed a moment ago.
   save();
-  EXPECT_EQ(test::files_in(folder_ / "m/hpcsample", "").size(), 1U);
-  const auto long_ago = std::filesystem::last_write_time(saved + ".part") - std::chrono::hours(1);
-  std::filesystem::last_write_time(saved + ".part", long_ago);
-  save();
+  EXPECT_EQ(test::files_in(folder_ / "m/hpcsample", ".part").size(), 0U);
+  const auto long_ago = std::filesystem::last_write_time(saved) - std::chrono::hours(1);
   std::filesystem::last_write_time(saved, long_ago);
   save();
   EXPECT_EQ(test::files_in(folder_ / "m/hpcsample", "").size(), 2U);
   EXPECT_LT(std::filesystem::last_write_time(saved), long_ago + std::chrono::minutes(1));
+}
+
+TEST_F(Naming, DwarfThatAKilledRunWasCopyingIsSavedByTheNext) {
+  build("");
+  save();
+  const std::string saved = folder_ / "m/" + entry_.saved_as + kDwarfSuffix;
+  std::filesystem::rename(saved, saved + ".part");
+  save();
+  EXPECT_FALSE(std::filesystem::exists(saved)) << "its owner may still be writing";
+  std::filesystem::last_write_time(
+      saved + ".part",
+      std::filesystem::last_write_time(saved + ".part") - std::chrono::seconds(20));
+  save();
+  shell("rm app");
+  EXPECT_EQ(chain(), kWholeChain);
+}
+
+TEST_F(Naming, DamagedSavedNamesAreNamedAndNotUsed) {
+  build("");
+  save();
+  shell("rm app m/hpcsample/*.dwarf; sed -i s/hidden_work/hidden_worm/ m/hpcsample/*.functions");
+  EXPECT_EQ(chain().find("hidden_wor"), std::string::npos);
+  ASSERT_FALSE(messages_.empty());
+  EXPECT_NE(messages_[0].find("checksum"), std::string::npos) << messages_[0];
 }
 
 TEST_F(Naming, PastTheLimitOnlyFunctionNamesAreSaved) {

@@ -9,7 +9,9 @@
 namespace hpcsample::tracer {
 
 /// What ptrace tells of a stopped thread.
-using KernelRegisters = user_regs_struct;
+struct KernelRegisters : user_regs_struct {
+  bool leaving_syscall = false;  ///< Worked out when they are read.
+};
 
 /// The bytes of the instruction that enters the kernel.
 inline constexpr std::string_view kSyscallInstruction = "\x0f\x05";

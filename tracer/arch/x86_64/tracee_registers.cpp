@@ -1,16 +1,47 @@
 #include "tracer/arch/tracee_registers.hpp"
 
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+
+#include "syscall_exit.hpp"
 
 namespace hpcsample::tracer {
+namespace {
+
+std::optional<std::uint32_t> code_around(pid_t tid, std::uint64_t pc) {
+  errno = 0;
+  const long word = ptrace(PTRACE_PEEKTEXT, tid, pc - kSyscallInstruction.size(), nullptr);
+  return errno == 0 ? std::optional(static_cast<std::uint32_t>(word)) : std::nullopt;
+}
+
+}  // namespace
+
+bool is_after_syscall(const user_regs_struct& registers, std::optional<std::uint32_t> code) {
+  constexpr std::uint32_t kSyscall = 0x050f;
+  // For a restart the kernel steps back onto the instruction, and puts a call's number in `rax`.
+  const bool has_number =
+      registers.rax == registers.orig_rax || registers.rax == SYS_restart_syscall;
+  // A signal handler begins with 0 there.
+  if (!code) return !has_number && registers.rax != 0;
+  return (*code & 0xffff) == kSyscall && !(has_number && *code >> 16 == kSyscall);
+}
 
 std::optional<TraceeRegisters> TraceeRegisters::read(pid_t tid) {
   TraceeRegisters registers;
-  if (ptrace(PTRACE_GETREGS, tid, nullptr, &registers.kernel_) != 0) return std::nullopt;
+  user_regs_struct& read = registers.kernel_;
+  if (ptrace(PTRACE_GETREGS, tid, nullptr, &read) != 0) return std::nullopt;
+  // Without FRED, `syscall` leaves its return address in rcx.
+  registers.kernel_.leaving_syscall =
+      registers.syscall().number >= 0 &&
+      (read.rcx == read.rip || is_after_syscall(read, code_around(tid, read.rip)));
   return registers;
 }
 
-void TraceeRegisters::write(pid_t tid) const { ptrace(PTRACE_SETREGS, tid, nullptr, &kernel_); }
+void TraceeRegisters::write(pid_t tid) const {
+  ptrace(PTRACE_SETREGS, tid, nullptr, static_cast<const user_regs_struct*>(&kernel_));
+}
 
 RuntimeAddr TraceeRegisters::pc() const { return RuntimeAddr{kernel_.rip}; }
 RuntimeAddr TraceeRegisters::sp() const { return RuntimeAddr{kernel_.rsp}; }
@@ -29,8 +60,7 @@ unwind::Registers TraceeRegisters::for_unwinding() const {
 }
 
 bool TraceeRegisters::is_leaving_syscall() const {
-  // `syscall` leaves its return address in rcx.
-  return syscall().number >= 0 && kernel_.rcx == kernel_.rip;
+  return syscall().number >= 0 && kernel_.leaving_syscall;
 }
 
 FaultSign TraceeRegisters::fault_sign(pid_t tid) const {

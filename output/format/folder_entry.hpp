@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "fnbounds/base/file.hpp"
+
+namespace hpcsample::output {
+
+/// A name in a measurement directory, split for openat() and its kin so that no symbolic link is
+/// followed on the way to it. Others may be able to write that directory, and so to plant one.
+class FolderEntry {
+ public:
+  /// `path` is NAME or FOLDER/NAME. If the folder cannot be opened, calls on the entry fail.
+  FolderEntry(int directory, const std::string& path);
+
+  [[nodiscard]] int folder() const { return in_folder_ ? opened_.get() : directory_; }
+  [[nodiscard]] const char* name() const { return name_.c_str(); }
+  /// Why the folder could not be opened, or 0. A link gives ENOTDIR.
+  [[nodiscard]] int error() const { return error_; }
+
+ private:
+  int directory_;
+  std::string name_;
+  bool in_folder_;
+  UniqueFd opened_;
+  int error_ = 0;
+};
+
+}  // namespace hpcsample::output

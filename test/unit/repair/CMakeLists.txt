@@ -1,0 +1,1 @@
+hpcsample_test(repair USES repair test_support)
