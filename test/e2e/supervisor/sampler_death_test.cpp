@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <random>
@@ -9,6 +10,22 @@
 
 namespace hpcsample::test {
 namespace {
+
+/// As a full table of tasks would, but processes can still be made.
+void forbid_threads() {
+  std::array<sock_filter, 8> rules{
+      {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 0, 1),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 3),
+       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)),
+       BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, CLONE_THREAD, 0, 1),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EAGAIN),
+       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
 
 class SamplerDeath : public TracerTest {
  protected:
@@ -101,9 +118,7 @@ TEST_F(SamplerDeath, OutOfMemory) {
 }
 
 TEST_F(SamplerDeath, WhenNoThreadCanStartTheCommandRunsUnprofiled) {
-  // A thread's stack is as large as the limit on the stack.
-  const std::string limited = R"(ulimit -s 2000000 && ulimit -v 1000000 && exec "$@")";
-  Child child(Command{"sh", "-c", limited, "sh"} + profiler() + target("watches_parent"));
+  Child child(profiler() + target("watches_parent"), {.before_exec = forbid_threads});
   expect_survival(child, "runs without being profiled");
 }
 

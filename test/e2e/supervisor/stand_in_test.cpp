@@ -25,12 +25,14 @@ class StandIn : public TracerTest {
 };
 
 TEST_F(StandIn, RelaysASignalWhileTheSamplerWaitsForItsHelper) {
-  const std::string script = R"(trap 'echo told; exit 5' TERM; echo ready $$; read x; "$0" & wait)";
+  const std::string script =
+      R"(trap 'echo told; exit 5' TERM; echo ready $$; read x; exec 3<&0; "$0" <&3 & wait)";
   Child child(profiler() + Command{"sh", "-c", script, target_path("watches_parent")});
   await_ready(child);
   const pid_t helper = child_named(sampler_of(child), "hpcfnbounds");
   kill(helper, SIGSTOP);
   child.send("go\n");
+  await("the program to start", [&] { return split(child.out(), '\n').size() == 2; });
   kill(sampler_of(child), SIGTERM);
   await_message(child, "the sampler got SIGTERM and ends the profile");
   child.signal(SIGTERM);
