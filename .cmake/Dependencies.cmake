@@ -33,6 +33,13 @@ hpcsample_dependency(zstd PACKAGE Zstd HEADER zstd.h LIBRARIES zstd MODULE libzs
 hpcsample_dependency(expat PACKAGE EXPAT HEADER expat.h LIBRARIES expat MODULE expat
   DEBIAN libexpat1-dev SPACK expat VERSION_IN expat.h
   VERSION_PATTERN "XML_MAJOR_VERSION ([0-9]+)[^#]*# *define XML_MINOR_VERSION ([0-9]+)")
+hpcsample_dependency(utf8proc PACKAGE Utf8proc HEADER utf8proc.h LIBRARIES utf8proc
+  MODULE libutf8proc DEBIAN libutf8proc-dev SPACK utf8proc
+  VERSION_IN utf8proc.h
+  VERSION_PATTERN "UTF8PROC_VERSION_MAJOR ([0-9]+)[^#]*#define UTF8PROC_VERSION_MINOR ([0-9]+)")
+hpcsample_dependency(archive PACKAGE LibArchive HEADER archive.h LIBRARIES archive
+  MODULE libarchive DEBIAN libarchive-dev SPACK libarchive
+  VERSION_IN archive.h VERSION_PATTERN "ARCHIVE_VERSION_ONLY_STRING \"([0-9.]+[0-9])" AT_LEAST 3.3)
 hpcsample_dependency(md PACKAGE Libmd HEADER sha2.h LIBRARIES md MODULE libmd
   DEBIAN libmd-dev SPACK libmd)
 hpcsample_dependency(iberty PACKAGE Libiberty HEADER libiberty/demangle.h LIBRARIES iberty

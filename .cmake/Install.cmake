@@ -19,6 +19,7 @@ foreach(program hpcsample-report-openmpi hpcsample-report-mpich)
     hpcsample_install_program(${program} "${HPCSAMPLE_HELPER_DIR}" OPTIONAL)
   endif()
 endforeach()
+hpcsample_install_program(hpcunpack "${HPCSAMPLE_HELPER_DIR}")
 
 # The man pages come from the tables that parse the options.
 set(man_pages)
@@ -34,6 +35,15 @@ install(FILES ${man_pages} DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
 install(FILES .packaging/completion.bash RENAME hpcsample
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES .packaging/completion.zsh RENAME _hpcsample
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+
+set(module_folder "${CMAKE_INSTALL_DATADIR}/modulefiles/hpcsample")
+file(RELATIVE_PATH prefix_from_module "/${module_folder}" "/")
+configure_file(.packaging/modulefile.in modulefile @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/modulefile" RENAME "${PROJECT_VERSION}"
+        DESTINATION "${module_folder}")
+
 install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
@@ -48,7 +58,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/.packaging/bundle_libraries.cmake")
 set(CPACK_HPCSAMPLE_BUNDLE_DIR "${HPCSAMPLE_BUNDLE_DIR}")
-set(CPACK_HPCSAMPLE_PROGRAMS bin/hpcsample "${HPCSAMPLE_HELPER_DIR}/hpcfnbounds")
+set(CPACK_HPCSAMPLE_PROGRAMS bin/hpcsample "${HPCSAMPLE_HELPER_DIR}/hpcfnbounds"
+    "${HPCSAMPLE_HELPER_DIR}/hpcunpack")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

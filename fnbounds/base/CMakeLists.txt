@@ -1,1 +1,1 @@
-hpcsample_library(base)
+hpcsample_library(base PRIVATE dep::fmt dep::utf8proc)

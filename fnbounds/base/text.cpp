@@ -1,45 +1,111 @@
 #include "fnbounds/base/text.hpp"
 
+#include <fmt/core.h>
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cctype>
 
 namespace hpcsample {
 namespace {
 
-/// Bytes in the character that starts `text`; 0 if it is malformed or a control character.
-std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const std::size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || length == 0 || text.size() < length) return 0;
-  char32_t code = lead & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3f);
+struct Character {
+  std::size_t length;  ///< In bytes. A malformed one has 1.
+  utf8proc_int32_t code;  ///< Negative if it is malformed.
+};
+
+Character first_character(std::string_view text) {
+  utf8proc_int32_t code = -1;
+  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       static_cast<utf8proc_ssize_t>(text.size()), &code);
+  return length > 0 ? Character{static_cast<std::size_t>(length), code} : Character{1, -1};
+}
+
+/// Not those that a terminal obeys, that break a line, or that reorder the text around them.
+bool is_shown(utf8proc_int32_t code) {
+  if (code < 0) return false;
+  const utf8proc_property_t& property = *utf8proc_get_property(code);
+  switch (property.bidi_class) {
+    case UTF8PROC_BIDI_CLASS_LRE:
+    case UTF8PROC_BIDI_CLASS_RLE:
+    case UTF8PROC_BIDI_CLASS_LRO:
+    case UTF8PROC_BIDI_CLASS_RLO:
+    case UTF8PROC_BIDI_CLASS_PDF:
+    case UTF8PROC_BIDI_CLASS_LRI:
+    case UTF8PROC_BIDI_CLASS_RLI:
+    case UTF8PROC_BIDI_CLASS_FSI:
+    case UTF8PROC_BIDI_CLASS_PDI:
+      return false;
+    default:
+      return property.category != UTF8PROC_CATEGORY_CC &&
+             property.category != UTF8PROC_CATEGORY_ZL && property.category != UTF8PROC_CATEGORY_ZP;
   }
-  const char32_t smallest = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < smallest || code > 0x10ffff || surrogate || reorders ? 0 : length;
+}
+
+std::size_t width_of(Character character) {
+  return character.code < 0 ? 1 : static_cast<std::size_t>(utf8proc_charwidth(character.code));
 }
 
 }  // namespace
 
 std::string printable(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
-    const std::size_t length = printable_length(bytes);
-    if (length > 0) {
+    const auto [length, code] = first_character(bytes);
+    if (is_shown(code)) {
       text += bytes.substr(0, length);
     } else {
-      const auto byte = static_cast<unsigned char>(bytes.front());
-      text += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
+      for (const unsigned char byte : bytes.substr(0, length)) text += fmt::format("\\x{:02x}", byte);
     }
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
+    bytes.remove_prefix(length);
   }
   return text;
+}
+
+std::size_t text_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    width += width_of(character);
+    text.remove_prefix(character.length);
+  }
+  return width;
+}
+
+std::string_view leading_columns(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  while (end < text.size()) {
+    const Character character = first_character(text.substr(end));
+    if (width_of(character) > width) break;
+    width -= width_of(character);
+    end += character.length;
+  }
+  return text.substr(0, end);
+}
+
+std::string retyped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto [length, code] = first_character(text);
+    const utf8proc_category_t category = utf8proc_category(code);
+    if (category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_CC) {
+      if (!plain.empty() && plain.back() != ' ') plain += ' ';
+    } else if (category == UTF8PROC_CATEGORY_PD) {
+      plain += '-';
+    } else if (category != UTF8PROC_CATEGORY_CF) {
+      plain += text.substr(0, length);
+    }
+    text.remove_prefix(length);
+  }
+  if (plain.ends_with(' ')) plain.pop_back();
+  return plain;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
 }
 
 std::string shell_quoted(std::string_view word) {

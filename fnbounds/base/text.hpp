@@ -11,6 +11,19 @@ namespace hpcsample {
 /// Valid UTF-8 with no control characters: other bytes become `\xNN`. For names from programs.
 std::string printable(std::string_view bytes);
 
+/// The columns that `text` takes on a terminal.
+std::size_t text_width(std::string_view text);
+
+/// As much of the start of `text` as fits into `width` columns.
+std::string_view leading_columns(std::string_view text, std::size_t width);
+
+/// Undoes what pasting from a document does to a value: every kind of space becomes a single plain
+/// one, with none at the ends; every dash a hyphen; and invisible marks go.
+std::string retyped(std::string_view text);
+
+/// Changes only ASCII letters.
+std::string lower_case(std::string_view text);
+
 /// One word for a POSIX shell, quoted only if it needs it.
 std::string shell_quoted(std::string_view word);
 

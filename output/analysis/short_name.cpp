@@ -7,14 +7,6 @@ namespace {
 
 constexpr std::string_view kEllipsis = "...";
 
-bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
-
-/// Of the character that starts `text`. East Asian scripts and emoji take two columns.
-std::size_t character_width(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  return (lead >= 0xe3 && lead <= 0xed) || lead >= 0xf0 ? 2 : 1;
-}
-
 /// The length of the operator's name that starts `text`, whose brackets open nothing; else 0.
 std::size_t operator_length(std::string_view text) {
   constexpr std::string_view kWord = "operator";
@@ -62,24 +54,18 @@ std::string without_return_type(const std::string& name) {
 
 }  // namespace
 
-std::size_t text_width(std::string_view text) {
-  std::size_t width = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (!continues_character(text[at])) width += character_width(text.substr(at));
-  }
-  return width;
-}
-
 std::string elided(std::string_view text, std::size_t width) {
   if (text_width(text) <= width) return std::string(text);
   if (width <= kEllipsis.size()) return std::string(kEllipsis.substr(0, width));
-  // Bytes are never fewer than columns, so counting them errs on the short side.
   const std::size_t room = width - kEllipsis.size();
-  std::size_t head = room / 2;
-  std::size_t tail = text.size() - (room - head);
-  while (head > 0 && continues_character(text[head])) --head;
-  while (tail < text.size() && continues_character(text[tail])) ++tail;
-  return std::string(text.substr(0, head)).append(kEllipsis).append(text.substr(tail));
+  const std::string_view head = leading_columns(text, room / 2);
+  const std::size_t tail_room = room - text_width(head);
+  std::string_view tail = text;
+  // One more column goes if a wide character lies across the cut.
+  for (std::size_t cut = text_width(text) - tail_room; text_width(tail) > tail_room; ++cut) {
+    tail = text.substr(leading_columns(text, cut).size());
+  }
+  return std::string(head).append(kEllipsis).append(tail);
 }
 
 std::string short_name(std::string_view name, std::size_t width) {

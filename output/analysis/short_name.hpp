@@ -3,10 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace hpcsample::report {
+#include "fnbounds/base/text.hpp"
 
-/// The columns that valid UTF-8 takes on a terminal.
-std::size_t text_width(std::string_view text);
+namespace hpcsample::report {
 
 /// `text`, with "..." for its middle if it is wider than `width`.
 std::string elided(std::string_view text, std::size_t width);

@@ -58,11 +58,12 @@ OptionUse identify_option(const Command& command, const std::string& word) {
 void apply_value(const Option& option, const std::string& source, const std::string& value) {
   const std::string action = "use " + source + printable(shell_quoted(value));
   const auto& choices = option.choices;
-  if (!choices.empty() && std::find(choices.begin(), choices.end(), value) == choices.end()) {
+  const auto choice = std::ranges::find(choices, lower_case(retyped(value)), lower_case);
+  if (!choices.empty() && choice == choices.end()) {
     throw Error(action, "expected " + alternatives(choices), did_you_mean(value, choices));
   }
   try {
-    option.apply(value);
+    option.apply(choices.empty() ? value : std::string(*choice));
   } catch (const BadValue& bad) {
     throw Error(action, bad.what());
   }

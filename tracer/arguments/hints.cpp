@@ -1,7 +1,6 @@
 #include "tracer/arguments/hints.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "fnbounds/base/text.hpp"
 
@@ -12,9 +11,7 @@ constexpr std::size_t kLongestComparedName = 200;
 
 std::string comparable(std::string_view name) {
   name.remove_prefix(std::min(name.find_first_not_of('-'), name.size()));
-  std::string lowered(name.substr(0, kLongestComparedName));
-  for (char& c : lowered) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lowered;
+  return lower_case(name.substr(0, kLongestComparedName));
 }
 
 /// Insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`.

@@ -10,25 +10,26 @@
 namespace hpcsample::cli {
 namespace {
 
+/// `name` is in lower case.
 void refuse_in_process_event(std::string_view name) {
   if (name.starts_with("gpu=") || name == "gpu") {
     throw BadValue(
         "GPU events need the vendor's library inside the program; use hpcrun for them, or "
         "REALTIME to see where the host waits for the GPU");
   }
-  if (name == "MEMLEAK") {
+  if (name == "memleak") {
     throw BadValue(
         "it replaces malloc inside the program; use heaptrack, or -e page-faults to see where "
         "memory is first touched");
   }
-  if (name == "IO") {
+  if (name == "io") {
     throw BadValue(
         "it wraps read and write inside the program; use REALTIME to see the time spent in I/O");
   }
-  if (name.starts_with("PAPI_")) {
+  if (name.starts_with("papi_")) {
     throw BadValue("PAPI runs inside the program; use a perf event such as cycles (-L lists them)");
   }
-  if (name == "RETCNT" || name == "PTHREAD_WAIT" || name.starts_with("OMP_")) {
+  if (name == "retcnt" || name == "pthread_wait" || name.starts_with("omp_")) {
     throw BadValue("it needs code inside the program; use REALTIME to see where threads wait");
   }
 }
@@ -46,8 +47,11 @@ void refuse_mistyped_event(std::string_view name) {
 }  // namespace
 
 Rate parse_rate(std::string_view text) {
-  const bool by_frequency = text.starts_with('f');
-  const auto amount = parse_integer<std::int64_t>(text.substr(by_frequency ? 1 : 0));
+  std::string number = lower_case(retyped(text));
+  const bool by_frequency = number.starts_with('f') || number.ends_with("hz");
+  if (number.starts_with('f')) number.erase(0, 1);
+  if (number.ends_with("hz")) number.resize(number.size() - 2);
+  const auto amount = parse_integer<std::int64_t>(retyped(number));
   if (!amount || *amount <= 0) {
     throw BadValue("expected a period such as 5000, or a frequency such as f200");
   }
@@ -55,19 +59,22 @@ Rate parse_rate(std::string_view text) {
 }
 
 void EventChoice::add(std::string_view list) {
-  const auto events = split(list, ' ');
+  std::string words = retyped(list);
+  std::ranges::replace(words, ',', ' ');
+  const auto events = split(words, ' ');
   if (events.empty()) throw BadValue("expected an event; -L lists them");
   for (const std::string_view event : events) {
     const std::size_t at = event.rfind('@');
     const std::string_view name = event.substr(0, at);
-    refuse_in_process_event(name);
+    const std::string lower = lower_case(name);
+    refuse_in_process_event(lower);
     std::optional<Rate> rate;
     if (at != std::string_view::npos) rate = parse_rate(event.substr(at + 1));
     // On Linux, hpcrun's WALLCLOCK and ITIMER count CPU time.
-    if (name == "CPUTIME" || name == "WALLCLOCK" || name == "ITIMER") {
+    if (lower == "cputime" || lower == "wallclock" || lower == "itimer") {
       cpu_time_ = true;
       add_timer(rate);
-    } else if (name == "REALTIME") {
+    } else if (lower == "realtime") {
       real_time_ = true;
       add_timer(rate);
     } else {

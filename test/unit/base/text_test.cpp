@@ -13,6 +13,17 @@ TEST(Printable, KeepsTextAndEscapesTheRest) {
   EXPECT_EQ(printable("\xc0\xaf"), "\\xc0\\xaf");
 }
 
+TEST(Printable, EscapesWhatWouldReorderALine) {
+  EXPECT_EQ(printable("a\u202eb\u202c"), R"(a\xe2\x80\xaeb\xe2\x80\xac)");
+}
+
+TEST(TextWidth, CountsWideAndCombiningCharacters) {
+  EXPECT_EQ(text_width("größe"), 5U);
+  EXPECT_EQ(text_width("計算e\u0301"), 5U);
+  EXPECT_EQ(leading_columns("計算e", 3), "計");
+  EXPECT_EQ(leading_columns("e\u0301x", 1), "e\u0301");
+}
+
 TEST(ShellQuoted, QuotesOnlyWhatNeedsIt) {
   EXPECT_EQ(shell_quoted("./a-b.m"), "./a-b.m");
   EXPECT_EQ(shell_quoted(""), "''");

@@ -49,6 +49,14 @@ TEST(RunRequest, ANamedRateLiftsTheOverheadLimitUnlessOneIsGiven) {
   EXPECT_TRUE(timers.cpu_time && !timers.real_time);
 }
 
+TEST(RunRequest, EventsAndChoicesTakeAnyLetterCaseAndLists) {
+  const auto options = options_for({"-e", "cputime, RealTime@F100,page-faults@9Hz", "--sampler", "PTrace", "app"});
+  EXPECT_TRUE(options.timers.cpu_time && options.timers.real_time);
+  EXPECT_EQ(options.timers.period, 10ms);
+  ASSERT_EQ(options.counters.size(), 1U);
+  EXPECT_TRUE(options.counters[0].by_frequency);
+}
+
 TEST(RunRequest, CountersAloneTurnTheTimersOff) {
   const auto options = options_for({"-e", "page-faults cycles@f99", "-c", "7", "app"});
   EXPECT_FALSE(options.timers.cpu_time || options.timers.real_time);

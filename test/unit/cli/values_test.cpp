@@ -16,8 +16,29 @@ TEST(Values, DurationsTakeUnitsOrPlainSeconds) {
   EXPECT_EQ(parse_duration("500ms"), 500ms);
   EXPECT_EQ(parse_duration("5m"), 5min);
   EXPECT_EQ(parse_duration("0.25"), 250ms);
-  for (const char* bad : {"", "s", "-1", "1x", "nan", "inf", "1e30", "1 s"}) {
+  for (const char* bad : {"", "s", "-1", "1x", "nan", "inf", "1e30", "1h30", "30m1h", "1s1s", "1:", "1::2", "1:2:3:4", "1-", "1 2", "0,5s"}) {
     EXPECT_THROW(parse_duration(bad), BadValue) << bad;
+  }
+}
+
+TEST(Values, DurationsAreTakenAsPeopleAndSlurmWriteThem) {
+  for (const char* text : {"1h30m", "1 h 30 min", "90 Minutes", "1.5H", " 5400\r", "90:00", "01:30:00", "0-1:30", "0-01:30:00", "1.5\u00a0hours"}) {
+    EXPECT_EQ(parse_duration(text), 90min) << text;
+  }
+  EXPECT_EQ(parse_duration("2-12"), 60h);
+  EXPECT_EQ(parse_duration("0.5 s"), 500ms);
+  EXPECT_EQ(parse_duration("1e-3"), 1ms);
+  EXPECT_EQ(parse_duration("250µs"), 250us);
+}
+
+TEST(Values, SpacesAndLetterCaseDoNotMatter) {
+  EXPECT_EQ(parse_size(" 2 gB"), 2147483648U);
+  EXPECT_EQ(parse_percent("5 %"), 5);
+  EXPECT_EQ(parse_fraction("1 / 4"), 0.25);
+  EXPECT_EQ(parse_fraction("25%"), 0.25);
+  EXPECT_EQ(parse_whole_number("7\r", 0, 9), 7);
+  for (const char* text : {"0 - 1, 3", "0 1 3", "[0-1,3]", "0\u20131, 3,"}) {
+    EXPECT_EQ(NumberSet::parse(text).text(), "0-1,3") << text;
   }
 }
 
