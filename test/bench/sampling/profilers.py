@@ -90,7 +90,8 @@ def peers() -> list[Profiler]:
         found.append(Profiler(
             "perf",
             lambda hertz, data: [*AS_USER, "perf", "record", "-N", "-B", "-e", "cpu-clock:u",
-                                 "-F", str(hertz), "--call-graph", "dwarf", "-o", str(data), "--"],
+                                 "-F", str(hertz), "--call-graph", "dwarf", "--user-callchains",
+                                 "-o", str(data), "--"],
             lambda text, data: figure(r"SAMPLE events:\s+(\d+)", output_of(
                 ["perf", "report", "-f", "--stats", "-i", str(data)]))))
     if library := find_library("profiler"):
