@@ -8,9 +8,8 @@ set(levels_of_project fnbounds "unwind|output" tracer test)
 set(levels_of_fnbounds base arch . "names|loops" helper)
 set(levels_of_output format pack names loops "record|analysis" findings "export|terminal" web)
 set(levels_of_tracer
-    options arguments proc events arch ptrace perf policy resources jit capture python samples repair screening counters engine
-    supervisor mpi stacks doctor cli_report "cli|report_mpi")
-    supervisor mpi stacks doctor cli_report cli)
+    options arguments proc events arch ptrace perf policy resources jit capture python samples repair
+    screening counters engine supervisor mpi stacks doctor unpack cli_report "cli|report_mpi")
 
 # The policy is replayed in tests, so it has no way to ask the kernel anything.
 set(impure_headers

@@ -10,7 +10,7 @@ namespace hpcsample {
 namespace {
 
 struct Character {
-  std::size_t length;  ///< In bytes. A malformed one has 1.
+  std::size_t length;     ///< In bytes. A malformed one has 1.
   utf8proc_int32_t code;  ///< Negative if it is malformed.
 };
 
@@ -56,7 +56,8 @@ std::string printable(std::string_view bytes) {
     if (is_shown(code)) {
       text += bytes.substr(0, length);
     } else {
-      for (const unsigned char byte : bytes.substr(0, length)) text += fmt::format("\\x{:02x}", byte);
+      for (const unsigned char byte : bytes.substr(0, length))
+        text += fmt::format("\\x{:02x}", byte);
     }
     bytes.remove_prefix(length);
   }

@@ -95,6 +95,22 @@ void add_some(std::vector<std::string>& notes, const std::vector<std::string>& m
   }
 }
 
+/// Without a short time slice, stops favour short system calls. They cannot move more time than
+/// they placed.
+std::optional<std::string> describe_bias(const Dataset& data) {
+  constexpr double kLeastShare = 0.05;
+  constexpr std::chrono::milliseconds kLeastTime{100};
+  if (!data.statistics || data.statistics->long_slice_kernel < kLeastTime) return std::nullopt;
+  const double share =
+      std::chrono::duration<double>(data.statistics->long_slice_kernel) /
+      std::max(data.statistics->long_slice_cpu, data.statistics->long_slice_kernel);
+  if (share < kLeastShare) return std::nullopt;
+  return fmt::format(
+      "The shares of system calls may be off by up to {:.0f} points: without the short time slices "
+      "of Linux 6.12, calls as brief as sched_yield draw too many samples.",
+      std::ceil(100 * share));
+}
+
 }  // namespace
 
 Overview overview_of(const Dataset& data) {
@@ -157,6 +173,7 @@ std::vector<std::string> caveats(const Dataset& data) {
     }
   }
   if (!data.parallel.estimates.empty()) notes.push_back(describe_estimates(data));
+  if (const auto bias = describe_bias(data)) notes.push_back(*bias);
   add_some(notes, data.warnings, 3, "");
   if (!data.set_aside.empty()) notes.push_back(describe_set_aside(data));
   return notes;

@@ -142,6 +142,8 @@ void decode_entry(std::string_view key, EntryWords& words, Profile& profile) {
     words.read(extras.tid, counts.threads);
   } else if (key == "cost") {
     words.read(counts.polls, counts.held, counts.covered);
+  } else if (key == "long-slice") {
+    words.read(counts.long_slice_cpu, counts.long_slice_kernel);
   } else if (key == "samples") {
     words.read(counts.frames, counts.scanned, counts.lost);
   } else if (key == "trace") {
@@ -197,6 +199,10 @@ std::string encode_extras(const Profile& profile, std::string_view waits) {
   if (profile.rank) append_entry(out, "rank", *profile.rank);
   append_entry(out, "threads", extras.tid, counts.threads);
   append_entry(out, "cost", counts.polls, counts.held.count(), counts.covered.count());
+  if (counts.long_slice_cpu.count() > 0) {
+    append_entry(out, "long-slice", counts.long_slice_cpu.count(),
+                 counts.long_slice_kernel.count());
+  }
   append_entry(out, "samples", counts.frames, counts.scanned, counts.lost);
   if (extras.trace.bytes > 0) append_entry(out, "trace", extras.trace.bytes, extras.trace.checksum);
   for (std::size_t end = 0; end < kWalkEndNames.size(); ++end) {

@@ -23,6 +23,8 @@ SamplingStatistics& SamplingStatistics::operator+=(const SamplingStatistics& oth
   };
   add(held, other.held);
   add(covered, other.covered);
+  add(long_slice_cpu, other.long_slice_cpu);
+  add(long_slice_kernel, other.long_slice_kernel);
   return *this;
 }
 

@@ -93,6 +93,9 @@ struct SamplingStatistics {
   std::uint64_t polls = 0;  ///< polls / covered is the achieved rate.
   std::chrono::nanoseconds held{};
   std::chrono::nanoseconds covered{};
+  /// Where the sampler had no short time slice: the CPU time, and the part of it in the kernel.
+  std::chrono::nanoseconds long_slice_cpu{};
+  std::chrono::nanoseconds long_slice_kernel{};
   std::uint64_t threads = 0;  ///< More than one where later threads took over a finished one's.
 
   [[nodiscard]] std::uint64_t samples() const;

@@ -53,6 +53,9 @@ class ProfileRecorder final : public ThreadRecorder {
                     TimeSpan span) override {
     profile_.add_schedule(without_cpu, switches, span);
   }
+  void add_long_slice_time(std::chrono::nanoseconds cpu, std::chrono::nanoseconds kernel) override {
+    profile_.add_long_slice_time(cpu, kernel);
+  }
   void add_lost(std::uint64_t samples) override { profile_.add_lost(samples); }
   void mark_multiplexed(std::size_t metric) override { profile_.mark_multiplexed(metric); }
   std::unique_ptr<ThreadRecorder> share() override {

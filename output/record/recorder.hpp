@@ -50,6 +50,9 @@ class ThreadRecorder {
   /// What the scheduler has counted during `span`.
   virtual void add_schedule(std::chrono::nanoseconds /*without_cpu*/, std::uint64_t /*switches*/,
                             TimeSpan /*span*/) {}
+  /// CPU time that was sampled without a short time slice, and the part of it in the kernel.
+  virtual void add_long_slice_time(std::chrono::nanoseconds /*cpu*/,
+                                   std::chrono::nanoseconds /*kernel*/) {}
   virtual void add_lost(std::uint64_t samples) = 0;
   virtual void mark_multiplexed(std::size_t metric) = 0;
   /// A second handle on the same thread, which then ends with the last of them.

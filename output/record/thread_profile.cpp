@@ -163,6 +163,13 @@ void ThreadProfile::add_cost(std::chrono::nanoseconds held, std::chrono::nanosec
   tally_.wait.polls = tally_.statistics.polls += polls;
 }
 
+void ThreadProfile::add_long_slice_time(std::chrono::nanoseconds cpu,
+                                        std::chrono::nanoseconds kernel) {
+  const Change change(*this);
+  tally_.statistics.long_slice_cpu += cpu;
+  tally_.statistics.long_slice_kernel += kernel;
+}
+
 void ThreadProfile::add_schedule(std::chrono::nanoseconds without_cpu, std::uint64_t switches,
                                  TimeSpan span) {
   Change change(*this);

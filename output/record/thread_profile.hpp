@@ -54,6 +54,7 @@ class ThreadProfile {
   void add_unsampled(std::span<const MetricValue> values, TimeSpan span);
   void add_cost(std::chrono::nanoseconds held, std::chrono::nanoseconds covered,
                 std::uint64_t polls);
+  void add_long_slice_time(std::chrono::nanoseconds cpu, std::chrono::nanoseconds kernel);
   void add_schedule(std::chrono::nanoseconds without_cpu, std::uint64_t switches, TimeSpan span);
   void add_usage(const ProcessUsage& usage);
   void add_lost(std::uint64_t samples);

@@ -122,7 +122,8 @@ std::string comma_separated(std::string_view typed) {
 /// It could be a decimal comma, or could separate thousands.
 void refuse_comma(std::string_view text) {
   if (text.find(',') != std::string_view::npos) {
-    throw BadValue("expected a number without a comma; write 0.5 for a half, and 1000 for a thousand");
+    throw BadValue(
+        "expected a number without a comma; write 0.5 for a half, and 1000 for a thousand");
   }
 }
 
@@ -145,7 +146,8 @@ double parse_percent(std::string_view text) {
 double parse_fraction(std::string_view text) {
   refuse_comma(text);
   const std::size_t slash = text.find('/');
-  const auto above = parse_quantity(text.substr(0, slash), std::array{Unit{"", 1}, Unit{"%", 0.01}});
+  const auto above =
+      parse_quantity(text.substr(0, slash), std::array{Unit{"", 1}, Unit{"%", 0.01}});
   const auto below =
       slash == std::string_view::npos ? 1.0 : parse_plain_number(text.substr(slash + 1));
   if (!above || !below || *below == 0 || *above > *below) {

@@ -133,8 +133,8 @@ Finding check_scheduler() {
     return {Verdict::kOk, "the sampler gets a short time slice"};
   }
   return {Verdict::kLimited,
-          "no short time slices, so loops that poll with sched_yield are sampled with a bias\n"
-          "  Linux 6.12 or later has them; or sample with -e cpu-clock"};
+          "no short time slices, so calls as brief as sched_yield draw too many samples\n"
+          "  Linux 6.12 or later has them; a report says how far its shares may be off"};
 }
 
 }  // namespace hpcsample::doctor

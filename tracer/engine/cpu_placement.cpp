@@ -27,6 +27,7 @@ constexpr int kEarlyWakeupsAfterYield = 500;
 void CpuPlacement::take_up() {
   stand_on(run_.own_cpus);
   has_short_slice_ = run_.options.timers.short_slice && request_short_slice();
+  run_.has_short_slice = has_short_slice_;
 }
 
 // Even the shortest slice does not preempt a thread in the last 100 us of its own. That only delays

@@ -55,6 +55,7 @@ struct Run {
   PerfAccess perf{options.timers.use_perf_events && scope == Scope::kProfile, Alarm::signal(),
                   share_of_machine(own_cpus)};
   std::atomic<std::size_t> preempters = 0;
+  std::atomic<bool> has_short_slice = false;
   std::atomic<bool> rate_was_lowered = false;
 };
 

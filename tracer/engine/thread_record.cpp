@@ -31,10 +31,12 @@ output::TimeSpan place_in_time(Nanos wall, SampledStack* stack, std::uint64_t& r
 ThreadRecord::ThreadRecord(Run& run, Process& process, pid_t tid, const policy::Ledger& ledger)
     : timers_(run.options.timers),
       tid_(tid),
+      has_short_slice_(run.has_short_slice),
       process_(process.recorder(run.hooks.begin_process)),
       queue_(std::make_unique<SampleQueue>(
           process_.begin_thread({tid, tid == process.info.pid, core_of(affinity_of(tid))}))),
-      reported_(ledger.now()) {
+      reported_(ledger.now()),
+      cpu_reported_(ledger.cpu().given()) {
   if (run.hooks.watch_thread) {
     counters_ = run.hooks.watch_thread(tid, process.space, queue_->recorder());
   }
@@ -65,6 +67,11 @@ void ThreadRecord::report_cost(const policy::Ledger& ledger) {
   if (turns_ > 0 || queued_ > Nanos::zero()) {
     queue_->recorder().add_schedule(std::exchange(queued_, {}), std::exchange(turns_, 0),
                                     {epoch_time(reported_), epoch_time(ledger.now())});
+  }
+  if (const Nanos cpu = ledger.cpu().given(); !has_short_slice_ && cpu > cpu_reported_) {
+    queue_->recorder().add_long_slice_time(
+        cpu - std::exchange(cpu_reported_, cpu),
+        ledger.kernel_time() - std::exchange(kernel_time_reported_, ledger.kernel_time()));
   }
   const auto periods = static_cast<std::uint64_t>(std::llround(ledger.periods()));
   queue_->recorder().add_cost(std::exchange(held_, {}),

@@ -23,6 +23,7 @@ class ThreadRecord {
  private:
   const TimerOptions& timers_;
   const pid_t tid_;
+  const bool has_short_slice_;
   output::ProcessRecorder& process_;
   std::unique_ptr<SampleQueue> queue_;
   std::shared_ptr<void> counters_;
@@ -31,6 +32,8 @@ class ThreadRecord {
   std::uint64_t turns_ = 0;
   Clock::time_point reported_;
   std::uint64_t periods_reported_ = 0;
+  Nanos cpu_reported_;
+  Nanos kernel_time_reported_{};
 };
 
 }  // namespace hpcsample::tracer

@@ -83,6 +83,10 @@ class Ledger {
   void note_gap(Nanos gap) { longest_gap_ = std::max(longest_gap_, gap); }
   [[nodiscard]] Nanos longest_gap() const { return longest_gap_; }
 
+  /// CPU time in the kernel, which only stops can place.
+  void count_kernel_time(Nanos cpu) { kernel_time_ += cpu; }
+  [[nodiscard]] Nanos kernel_time() const { return kernel_time_; }
+
   /// In the order in which they were given. The caller clears it.
   std::vector<WeightedSample>& samples() { return samples_; }
 
@@ -92,6 +96,7 @@ class Ledger {
   std::vector<WeightedSample> samples_;
   double periods_ = 0;
   Nanos longest_gap_{};
+  Nanos kernel_time_{};
 };
 
 }  // namespace hpcsample::tracer::policy

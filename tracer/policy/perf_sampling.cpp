@@ -72,6 +72,9 @@ Decision PerfSampling::on(const PerfBatch& batch, Clock::time_point now, Ledger&
   discount_stolen_time(stretches, ledger);
   for (const Stretch& stretch : stretches) {
     if (stretch.tick == Stretch::Tick::kLost) ledger.note_gap(stretch.length);
+    if (stretch.tick == Stretch::Tick::kDropped && stretch.state == Stretch::State::kRunning) {
+      ledger.count_kernel_time(stretch.length);
+    }
     place(stretch);
   }
   const bool asleep = timeline_.state() == Stretch::State::kAsleep;

@@ -124,6 +124,7 @@ void StopSampling::on(const Stopped& stop, Ledger& ledger) {
   pass_time(stop.schedule, ledger.now(), ledger);
   const Nanos cpu = stop.on_cpu ? claims_.claim(ledger, stop.stack, interval) : Nanos::zero();
   if (!stop.on_cpu) claims_.note_pause(ledger);
+  if (stop.place != Stopped::Place::kUser) ledger.count_kernel_time(cpu);
   const StackRef stack = stop.on_cpu || weighs_sleep_ ? stop.stack : nullptr;
   ledger.give({stack, {cpu, ledger.wall().left()}, ledger.now(), stop.syscall});
   state_ = Running{};

@@ -5,8 +5,8 @@
 
 namespace hpcsample::unpack {
 
-inline constexpr char kUnpacked = '+';    ///< The text is the folder.
-inline constexpr char kFailed = '-';      ///< The text is the cause.
+inline constexpr char kUnpacked = '+';  ///< The text is the folder.
+inline constexpr char kFailed = '-';    ///< The text is the cause.
 inline constexpr char kNoArchive = '?';
 
 }  // namespace hpcsample::unpack

@@ -127,7 +127,9 @@ def measure(profiler: Profiler, program: Sequence[str], hertz: int = DEFAULT_HER
         seconds = time.perf_counter() - start
         report = [HPCSAMPLE, "report", str(data), "--format", "folded", "--metric", metric]
         samples = 0 if "no samples" in text else profiler.count(text, data)
-        return Outcome(text, seconds, samples, output_of(report) if metric else "")
+        folded = (subprocess.run(report, check=True, text=True, capture_output=True).stdout
+                  if metric else "")
+        return Outcome(text, seconds, samples, folded)
 
 
 def under(folded: str, function: str = "") -> float:

@@ -49,6 +49,23 @@ TEST_F(PerfSampling, KernelTimeBeforeASleepDoesNotGoToWhatFollowsIt) {
             (figure(result.out, "computing_too: cpu ") + 12 * 0.5) * kMs);
 }
 
+TEST_F(PerfSampling, WithoutShortSlicesTheReportBoundsItsError) {
+  const Command command = Command{temp_.install_hpcsample(), "-o", out_} + at_hertz(1000) +
+                          Command{temp_.copy(target_path("mixed_phases"))};
+  const auto report_on = [&](const Command& phases, std::string& truth) {
+    std::filesystem::remove_all(out_);
+    truth =
+        run(command + phases, {.environment = {"HPCSAMPLE_SHORT_SLICE=0"}, .as_user = true}).out;
+    return run({hpcsample_path(), "report", out_, "--width", "1000"}).out;
+  };
+  std::string truth;
+  const std::string report = report_on({"150", "computing:2", "asking:2", "long_calls:4"}, truth);
+  const double total = cpu().total();
+  const double error = cpu().under("asking") - figure(truth, "asking: cpu ") * kMs;
+  EXPECT_LT(100 * std::abs(error) / total, figure(report, "may be off by up to "));
+  EXPECT_FALSE(mentions(report_on({"1", "computing:300"}, truth), "may be off"));
+}
+
 TEST_F(PerfSampling, OneLongSystemCallGetsAllItsTime) {
   const Result result =
       profile_as_user(at_hertz(1000), "mixed_phases", {"1", "computing:100", "one_call:400"});

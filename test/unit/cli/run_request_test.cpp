@@ -50,7 +50,8 @@ TEST(RunRequest, ANamedRateLiftsTheOverheadLimitUnlessOneIsGiven) {
 }
 
 TEST(RunRequest, EventsAndChoicesTakeAnyLetterCaseAndLists) {
-  const auto options = options_for({"-e", "cputime, RealTime@F100,page-faults@9Hz", "--sampler", "PTrace", "app"});
+  const auto options =
+      options_for({"-e", "cputime, RealTime@F100,page-faults@9Hz", "--sampler", "PTrace", "app"});
   EXPECT_TRUE(options.timers.cpu_time && options.timers.real_time);
   EXPECT_EQ(options.timers.period, 10ms);
   ASSERT_EQ(options.counters.size(), 1U);

@@ -16,13 +16,15 @@ TEST(Values, DurationsTakeUnitsOrPlainSeconds) {
   EXPECT_EQ(parse_duration("500ms"), 500ms);
   EXPECT_EQ(parse_duration("5m"), 5min);
   EXPECT_EQ(parse_duration("0.25"), 250ms);
-  for (const char* bad : {"", "s", "-1", "1x", "nan", "inf", "1e30", "1h30", "30m1h", "1s1s", "1:", "1::2", "1:2:3:4", "1-", "1 2", "0,5s"}) {
+  for (const char* bad : {"", "s", "-1", "1x", "nan", "inf", "1e30", "1h30", "30m1h", "1s1s",
+                          "1:", "1::2", "1:2:3:4", "1-", "1 2", "0,5s"}) {
     EXPECT_THROW(parse_duration(bad), BadValue) << bad;
   }
 }
 
 TEST(Values, DurationsAreTakenAsPeopleAndSlurmWriteThem) {
-  for (const char* text : {"1h30m", "1 h 30 min", "90 Minutes", "1.5H", " 5400\r", "90:00", "01:30:00", "0-1:30", "0-01:30:00", "1.5\u00a0hours"}) {
+  for (const char* text : {"1h30m", "1 h 30 min", "90 Minutes", "1.5H", " 5400\r", "90:00",
+                           "01:30:00", "0-1:30", "0-01:30:00", "1.5\u00a0hours"}) {
     EXPECT_EQ(parse_duration(text), 90min) << text;
   }
   EXPECT_EQ(parse_duration("2-12"), 60h);
