@@ -12,7 +12,7 @@
 namespace hpcsample::report {
 namespace {
 
-static_assert(output::plain::field_count<Dataset>() == 24 &&
+static_assert(output::plain::field_count<Dataset>() == 25 &&
                   output::plain::field_count<MetricInfo>() == 5 &&
                   output::plain::field_count<ThreadSummary>() == 9,
               "If Merger fills the new field and it is a sum, or holds a Node or an index, teach "

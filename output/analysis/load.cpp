@@ -166,6 +166,16 @@ std::vector<ProfileFile> find_profiles_once(const std::vector<std::string>& dire
       peers.from_first([&] { return output::plain::encode(find_profiles(directories)); }), "list");
 }
 
+void keep_single_profiles(const std::set<std::string>& wanted, std::vector<ProfileFile>& files) {
+  std::set<std::size_t> narrowed;
+  for (const ProfileFile& file : files) {
+    if (wanted.contains(file.path)) narrowed.insert(file.directory);
+  }
+  std::erase_if(files, [&](const ProfileFile& file) {
+    return narrowed.contains(file.directory) && !wanted.contains(file.path);
+  });
+}
+
 /// Adds what is known only of the whole.
 void conclude(Dataset& data, const MergeInput& input, const ProfileSelection& selection,
               const std::vector<ProfileFile>& all_files) {
@@ -196,7 +206,8 @@ Dataset merge_all(const Measurements& measurements, output::Peers& peers,
                           std::any_of(directories.begin(), directories.end(), [](const auto& path) {
                             return !output::list_unfinished_marks(path).empty();
                           });
-  const std::vector<ProfileFile> all_files = find_profiles_once(directories, peers);
+  std::vector<ProfileFile> all_files = find_profiles_once(directories, peers);
+  keep_single_profiles(options.single_profiles, all_files);
   std::vector<ProfileFile> files;
   std::copy_if(
       all_files.begin(), all_files.end(), std::back_inserter(files),

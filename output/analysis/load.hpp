@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,7 @@ struct LoadOptions {
   output::Peers* peers = nullptr;
   std::string* kept_names = nullptr;  ///< Gets NameResolver::kept_names().
   bool region_lines = true;  ///< False keeps lines, which an edit moves, out of regions' names.
+  std::set<std::string> single_profiles;  ///< Of a directory that holds one, no others are read.
 };
 
 /// Merges the profiles of measurement directories and merged files. A file that cannot be read is

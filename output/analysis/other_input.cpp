@@ -19,6 +19,7 @@ struct OtherInput {
 
 constexpr const char* kNameItsDirectory =
     "Name its directory; --rank, --process and --thread pick profiles from it.";
+constexpr const char* kUnpackFirst = "If it holds a measurement, unpack it first.";
 constexpr const char* kNameRunsDirectory = "Name the directory that the run printed.";
 constexpr const char* kOpenDatabase =
     "Open it with hpcviewer, or name the measurement directory from which hpcprof made it.";
@@ -36,10 +37,10 @@ constexpr std::array<FileSignature, 11> kFileSignatures = {{
     {0, "HPCTOOLKIT", "part of a database that hpcprof made", kOpenDatabase},
     {0, "PERFILE2", "a recording of perf's", "Read it with perf report."},
     {0, "\177ELF", "a program or a library", "Measure it first: hpcsample PROGRAM."},
-    {0, "\x1f\x8b", "a compressed file", "If it holds a measurement, unpack it first."},
-    {0, "\x28\xb5\x2f\xfd", "a compressed file", "If it holds a measurement, unpack it first."},
-    {0, "PK\3\4", "a zip archive", "If it holds a measurement, unpack it first."},
-    {257, "ustar", "a tar archive", "If it holds a measurement, unpack it first."},
+    {0, "\x1f\x8b", "a compressed file", kUnpackFirst},
+    {0, "\x28\xb5\x2f\xfd", "a compressed file", kUnpackFirst},
+    {0, "PK\3\4", "a zip archive", kUnpackFirst},
+    {257, "ustar", "a tar archive", kUnpackFirst},
     {0, "<!doctype html", "a web page", "Open it in a browser."},
     {0, "<!DOCTYPE html", "a web page", "Open it in a browser."},
 }};

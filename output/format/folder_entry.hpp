@@ -26,4 +26,8 @@ class FolderEntry {
   int error_ = 0;
 };
 
+/// Makes a measurement directory, and any parents that it lacks. False, with errno set, if it
+/// exists or cannot be made.
+bool make_measurement_directory(const std::string& path);
+
 }  // namespace hpcsample::output

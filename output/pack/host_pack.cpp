@@ -12,6 +12,7 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 #include "output/format/bytes.hpp"
+#include "output/format/folder_entry.hpp"
 #include "output/format/layout.hpp"
 #include "output/pack/compression.hpp"
 #include "output/pack/pack_index.hpp"
@@ -46,10 +47,8 @@ HostPack::HostPack(std::string directory, const std::string& host_name)
   try {
     open_pack();
   } catch (const Error& error) {
-    throw Error::from_errno(
-        "write the measurement directory " + printable(directory_), error.code(),
-        error.code() == ENOENT ? "create its parent first, or choose another with -o DIR"
-                               : "choose a directory that you can write with -o DIR");
+    throw Error::from_errno("write the measurement directory " + printable(directory_),
+                            error.code(), "choose a directory that you can write with -o DIR");
   }
 }
 
@@ -61,7 +60,7 @@ void HostPack::open_pack() {
   };
   open_folder();
   if (!folder_ && errno == ENOENT) {
-    if (::mkdir(directory_.c_str(), 0755) != 0 && errno != EEXIST) fail(errno);
+    if (!make_measurement_directory(directory_) && errno != EEXIST) fail(errno);
     if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) fail(errno);
     open_folder();
   }

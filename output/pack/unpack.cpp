@@ -28,9 +28,10 @@ bool stays_inside(const std::string& name) {
 void make_folders(const std::string& directory, const std::vector<std::string>& names) {
   const std::string action = "write the directory " + printable(directory);
   std::error_code failed;
-  if (::mkdir(directory.c_str(), 0777) != 0) {
-    if (errno != EEXIST)
-      throw Error::from_errno(action, errno, "Give -o a directory that you can make.");
+  if (!std::filesystem::create_directories(directory, failed)) {
+    if (failed) {
+      throw Error::from_errno(action, failed.value(), "Give -o a directory that you can make.");
+    }
     if (!std::filesystem::is_directory(directory, failed) ||
         !std::filesystem::is_empty(directory, failed)) {
       throw Error(action, "it exists, and is not an empty directory", "Give -o a new one.");

@@ -69,16 +69,14 @@ Directory::Directory(std::string path, const Notify& notify)
       if (error.code() == ENOENT && attempt < kProbeAttempts) continue;
       remove_if_unused();
       throw Error::from_errno("write the measurement directory " + printable(path_), error.code(),
-                              error.code() == ENOENT
-                                  ? "create its parent first, or choose another with -o DIR"
-                                  : "choose a directory that you can write with -o DIR");
+                              "choose a directory that you can write with -o DIR");
     }
   }
   if (!created_ && notify && holds_earlier_run(path_)) notify(earlier_run_notice(path_));
 }
 
 void Directory::open_and_probe() {
-  if (::mkdir(path_.c_str(), 0755) == 0) {
+  if (make_measurement_directory(path_)) {
     created_ = true;
   } else if (errno != EEXIST) {
     fail(errno);

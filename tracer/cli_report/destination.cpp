@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <vector>
 
 #include "fnbounds/base/error.hpp"
@@ -60,6 +61,8 @@ bool is_standard_output(const std::string& path) { return path.empty() || path =
 void write_to(const std::string& path, const std::function<void(std::ostream&)>& write) {
   if (is_standard_output(path)) return fill_descriptor(STDOUT_FILENO, "the report", write);
   const std::string name = printable(path);
+  std::error_code ignored;  // The open below gives the reason.
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
   struct stat old {};
   const bool replaces = lstat(path.c_str(), &old) == 0 && S_ISREG(old.st_mode);
   const std::string draft = path + ".part" + std::to_string(getpid());

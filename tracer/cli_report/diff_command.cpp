@@ -139,7 +139,7 @@ int run_diff_command(const std::vector<std::string>& arguments) {
     std::vector<report::Dataset> runs;
     runs.reserve(side.size());
     for (const std::string& directory : side) {
-      runs.push_back(load_selected({directory}, options, report::TraceDetail::kNone));
+      runs.push_back(load_selected(NamedInputs({directory}), options, report::TraceDetail::kNone));
     }
     return runs;
   };

@@ -51,13 +51,14 @@ cli::Command report_manual(SharedOptions& options, report::ViewRequest& request)
   cli::Command command{
       .name = "hpcsample report",
       .summary = "say where a measured run's time went",
-      .usage = {"[options] DIR..."},
+      .usage = {"[options] [DIR...]"},
       .description =
           "Merges the profiles in measurement directories, hpcsample's or hpcrun's, also of a job "
           "that is still running. By default it prints one screen: what ran, how far to trust the "
           "numbers, what to change, how wall time splits, the hot path, the top functions and the "
-          "worst "
-          "imbalance.\n"
+          "worst imbalance.\n"
+          "Without DIR it takes the newest measurement directory here. DIR may also be a merged "
+          "file, a tar or zip archive of a measurement, or a single .hpcrun file.\n"
           "A file that cannot be read is named and skipped. Idle helper threads and the MPI "
           "launcher's own processes are left out, with a note.",
       .options = {{"--view",
@@ -113,35 +114,43 @@ const ExportFormat* find_export_format(const SharedOptions& options) {
 int run_report(const std::vector<std::string>& arguments, output::Peers* peers) {
   SharedOptions options{.peers = peers};
   report::ViewRequest request;
-  const auto directories = cli::parse_arguments(report_manual(options, request), arguments);
-  if (!directories) return 0;
-  if (directories->empty()) {
-    throw Error("report", "no measurement directory was named",
-                "Run `hpcsample report DIR`, with the directory that the run printed.");
-  }
-  if (options.live) {
-    show_live(*directories, options, request.view);
+  auto operands = cli::parse_arguments(report_manual(options, request), arguments);
+  if (!operands) return 0;
+  const bool takes_newest = operands->empty();
+  if (takes_newest) operands->push_back(newest_measurement_here());
+  const bool is_measurement = writes_measurement(options);
+  if (is_measurement) check_measurement_request(*operands, options);
+  const bool is_structure = chosen_format(options) == "hpcstruct";
+  if (peers == nullptr && !options.live && !is_structure &&
+      hand_over_to_mpi(arguments, is_measurement) == ReportRole::kIdle) {
     return 0;
   }
-  if (chosen_format(options) == "hpcstruct") {
-    export_structure(*directories, options.output);
+  const bool prints = peers == nullptr || peers->rank() == 0;
+  if (takes_newest && prints) {
+    cli::say("the newest measurement directory here is " + printable(operands->front()));
+  }
+  const NamedInputs inputs(*operands, peers == nullptr);
+  if (options.live) {
+    inputs.require_plain("watch a running job");
+    show_live(*operands, options, request.view);
+    return 0;
+  }
+  if (is_structure) {
+    inputs.require_plain("write structure files");
+    export_structure(*operands, options.output);
     return 0;
   }
   const ExportFormat* format = find_export_format(options);
   // The page offers every metric.
   if (format != nullptr && format->name == "html") options.selection.idle_metric = true;
-  const bool is_measurement = writes_measurement(options);
-  if (is_measurement) check_measurement_request(*directories, options);
-  if (peers == nullptr && hand_over_to_mpi(arguments, is_measurement) == ReportRole::kIdle) {
-    return 0;
-  }
   if (is_measurement) {
-    write_measurement(directories->front(), options);
+    if (!inputs.single_profiles().empty()) inputs.require_plain("write a whole measurement");
+    write_measurement(inputs.measurements().front(), options);
     return 0;
   }
   const report::Dataset data = load_selected(
-      *directories, options, format != nullptr ? format->traces : report::TraceDetail::kNone);
-  if (peers != nullptr && peers->rank() != 0) return 0;
+      inputs, options, format != nullptr ? format->traces : report::TraceDetail::kNone);
+  if (!prints) return 0;
   request.metric = data.choose_metric(options.metric);
   request.depth = options.depth;
   request.min_percent = options.min_percent;

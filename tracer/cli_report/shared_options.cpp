@@ -197,13 +197,15 @@ report::Style chosen_style(const SharedOptions& options) {
           .full_names = options.full_names};
 }
 
-report::Dataset load_selected(const std::vector<std::string>& directories,
-                              const SharedOptions& options, report::TraceDetail traces) {
+report::Dataset load_selected(const NamedInputs& inputs, const SharedOptions& options,
+                              report::TraceDetail traces) {
   Progress progress;
-  report::Dataset data = report::load(
-      directories, {options.selection, traces,
+  report::Dataset data =
+      report::load(inputs.measurements(),
+                   {options.selection, traces,
                     [&](std::size_t done, std::size_t total) { progress.update(done, total); },
-                    options.peers, nullptr, options.region_lines});
+                    options.peers, nullptr, options.region_lines, inputs.single_profiles()});
+  data.directories = inputs.operands();  // For the commands that a report suggests.
   if (options.fold_internals) report::fold_internals(data);
   return data;
 }

@@ -7,6 +7,7 @@
 #include "output/analysis/load.hpp"
 #include "output/terminal/style.hpp"
 #include "tracer/arguments/command.hpp"
+#include "tracer/cli_report/named_inputs.hpp"
 
 namespace hpcsample::tracer {
 
@@ -39,7 +40,7 @@ std::string selecting_words(const SharedOptions& options);
 report::Style chosen_style(const SharedOptions& options);
 
 /// Shows progress meanwhile. Throws Error.
-report::Dataset load_selected(const std::vector<std::string>& directories,
-                              const SharedOptions& options, report::TraceDetail traces);
+report::Dataset load_selected(const NamedInputs& inputs, const SharedOptions& options,
+                              report::TraceDetail traces);
 
 }  // namespace hpcsample::tracer

@@ -47,7 +47,7 @@ class ThreadCounters {
     UniqueFd fd;
     std::uint64_t id = 0;
     CounterReading last;
-    policy::Balance<double> events{0};
+    policy::Account<double> events{0};
   };
 
   QueuedSample weigh(Stream& stream, const CounterReading& reading);

@@ -10,9 +10,9 @@ namespace hpcsample::tracer::policy {
 /// A total that the kernel keeps, and how much of it samples have been given. Every weight, of a
 /// stop, a perf sample or a counter, is drawn from one, so the weights add up to the total.
 template <typename Amount>
-class Balance {
+class Account {
  public:
-  explicit Balance(Amount start = {}) : total_(start), given_(start) {}
+  explicit Account(Amount start = {}) : total_(start), given_(start) {}
 
   [[nodiscard]] Amount total() const { return total_; }
   [[nodiscard]] Amount given() const { return given_; }
@@ -59,8 +59,8 @@ class Ledger {
   Ledger(Clock::time_point start, Nanos cpu_so_far)
       : cpu_(cpu_so_far), wall_(start.time_since_epoch()) {}
 
-  [[nodiscard]] const Balance<Nanos>& cpu() const { return cpu_; }
-  [[nodiscard]] const Balance<Nanos>& wall() const { return wall_; }
+  [[nodiscard]] const Account<Nanos>& cpu() const { return cpu_; }
+  [[nodiscard]] const Account<Nanos>& wall() const { return wall_; }
   /// Up to when time has been seen to pass.
   [[nodiscard]] Clock::time_point now() const { return Clock::time_point(wall_.total()); }
 
@@ -91,8 +91,8 @@ class Ledger {
   std::vector<WeightedSample>& samples() { return samples_; }
 
  private:
-  Balance<Nanos> cpu_;
-  Balance<Nanos> wall_;
+  Account<Nanos> cpu_;
+  Account<Nanos> wall_;
   std::vector<WeightedSample> samples_;
   double periods_ = 0;
   Nanos longest_gap_{};

@@ -37,11 +37,9 @@ std::string whole_stacks(const output::RunTotals& totals) {
   return fmt::format("{:.1f}% whole stacks", std::floor(share * 1000) / 10);
 }
 
-std::string shortened(std::string name) {
-  if (name.size() <= kLongestName) return name;
-  std::size_t length = kLongestName - 3;
-  while ((name[length] & 0xc0) == 0x80) --length;
-  return name.substr(0, length) + "...";
+std::string shortened(const std::string& name) {
+  if (text_width(name) <= kLongestName) return name;
+  return std::string(leading_columns(name, kLongestName - 3)) + "...";
 }
 
 std::optional<double> cpu_seconds(const SummaryFacts& facts) {
@@ -100,7 +98,8 @@ std::string function_lines(const SummaryFacts& facts) {
   const auto& functions = facts.totals.top_functions;
   if (functions.empty()) return {};
   std::size_t width = 0;
-  for (const auto& function : functions) width = std::max(width, shortened(function.name).size());
+  for (const auto& function : functions)
+    width = std::max(width, text_width(shortened(function.name)));
   std::string lines =
       fmt::format("  top functions by {}:\n", printable(facts.run.metrics.front().name));
   for (const auto& function : functions) {

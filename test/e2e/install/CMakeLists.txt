@@ -1,3 +1,3 @@
-hpcsample_test(install USES test_support NEEDS hpcsample hpcfnbounds man_pages example)
+hpcsample_test(install USES test_support NEEDS hpcsample hpcfnbounds hpcunpack man_pages example)
 target_compile_definitions(test_install PRIVATE HPCSAMPLE_CMAKE="${CMAKE_COMMAND}"
   HPCSAMPLE_CPACK="${CMAKE_CPACK_COMMAND}")

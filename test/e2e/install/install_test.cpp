@@ -85,6 +85,41 @@ TEST(Install, BashCompletesCommandsOptionsAndTheirValues) {
   EXPECT_EQ(completions({"./app", "--dur"}), "\n");
 }
 
+TEST(Install, ZshCompletesCommandsOptionsAndTheirValues) {
+  if (!have_program("zsh")) GTEST_SKIP() << "zsh is not installed";
+  const TempDir folder;
+  install_to(folder.path());
+  // Completion exists only in the line editor, so the keys are typed into a terminal.
+  const std::string script = R"(
+    zmodload zsh/zpty
+    zpty shell zsh -f -i
+    zpty -w shell "fpath=($0/share/zsh/site-functions \$fpath); path=($0/bin \$path);
+      autoload compinit; compinit -u -D; echo loaded-\$?"
+    zpty -r shell seen '*loaded-0*'
+    zpty -w shell "$1"$'\t\ca'"print -r line=\${:-:} "$'\ce'" end=\${:-:}"
+    zpty -r shell seen '*line=: *end=:*'
+    print -r -- ${${seen##*line=: }%% end=:*})";
+  const auto completed = [&](const std::string& typed) {
+    return output_of({"zsh", "-fc", script, folder.path(), typed}, {.environment = {"TERM=xterm"}});
+  };
+  EXPECT_EQ(completed("hpcsample report --format fol"), "hpcsample report --format folded\n");
+  EXPECT_EQ(completed("hpcsample -e REAL"), "hpcsample -e REALTIME\n");
+}
+
+TEST(Install, TheModuleFilePutsAMovedTreeOnThePath) {
+  const std::string modules = "/usr/share/modules/init/bash";
+  if (!fs::exists(modules)) GTEST_SKIP() << "Environment Modules is not installed";
+  const TempDir folder;
+  install_to(folder / "first");
+  fs::rename(folder / "first", folder / "moved");
+  const std::string script =
+      "source $0; module use $1/share/modulefiles; module load hpcsample; type -p hpcsample;"
+      "module unload hpcsample; echo $PATH";
+  EXPECT_EQ(output_of({"bash", "-c", script, modules, folder / "moved"},
+                      {.environment = {"PATH=/usr/bin:/bin"}}),
+            folder / "moved/bin/hpcsample\n/usr/bin:/bin\n");
+}
+
 TEST(Packages, TheTarballBringsEveryLibraryButTheCLibrary) {
   const TempDir folder;
   const std::string tarball = make_package("TGZ", ".tar.gz", folder);

@@ -51,11 +51,99 @@ TEST(BadInput, MistakesInOptionsGetARemedy) {
   expect_refusal({job, "--rank", "7"}, "ranks 0 to 1");
   expect_refusal({job, "--veiw", "flat"}, "--view");
   expect_refusal({job, "--focus", "a["}, "regular expression");
-  expect_refusal({job, "-o", temp / "absent/report.txt"}, "No such file or directory");
+  expect_refusal({job, "-o", "/dev/null/report.txt"}, "Not a directory");
   expect_refusal({job, "-o", "/dev/full"}, "No space left");
   std::ofstream(temp / "kept.txt") << "kept";
   expect_refusal({temp / "absent", "-o", temp / "kept.txt"}, "absent");
   EXPECT_EQ(read_file(temp / "kept.txt"), "kept");
+}
+
+TEST(Operands, NoneMeansTheNewestMeasurementHere) {
+  const TempDir temp;
+  const Launch here{.directory = temp.path()};
+  EXPECT_THAT(run_report({}, here).err, HasSubstr("there is none here"));
+  auto changed = std::filesystem::file_time_type::clock::now();
+  for (const char* name : {"sources", "new", "old"}) {
+    std::filesystem::create_directory(temp / name);
+    if (name != std::string("sources")) SyntheticRun(temp / name).add({}, {{{name}, 1}});
+    std::filesystem::last_write_time(temp / name, changed -= std::chrono::hours(1));
+  }
+  const Result result = run_report({"-f", "folded"}, here);
+  EXPECT_EQ(result.out, "new 1000000\n");
+  EXPECT_THAT(result.err, HasSubstr("the newest measurement directory here is new"));
+}
+
+TEST(Operands, SingleProfilesKeepTheirNames) {
+  const TempDir temp;
+  Command profiles;
+  {
+    SyntheticRun run(temp.path());
+    for (const int rank : {0, 1, 2})
+      profiles.push_back(run.add({.rank = rank}, {{{"f"}, 1. + rank}}));
+  }
+  EXPECT_EQ(report({profiles[1], "-f", "folded"}), "f 2000000\n");
+  EXPECT_EQ(report({profiles[1], profiles[2], "-f", "folded"}), "f 5000000\n");
+  EXPECT_EQ(run_report({std::filesystem::path(profiles[2]).filename(), "-f", "folded"},
+                       {.directory = temp.path()})
+                .out,
+            "f 3000000\n");
+  expect_refusal({profiles[1], "-o", temp / "one.hpcsample"}, "Name the whole directory");
+}
+
+TEST(Operands, TheParentsOfTheOutputAreMade) {
+  const TempDir temp;
+  report({write_job(temp), "-o", temp / "reports/today/job.csv"});
+  EXPECT_THAT(read_file(temp / "reports/today/job.csv").value_or(""), HasSubstr("main"));
+}
+
+class Archives : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directory(scratch_); }
+  void TearDown() override { EXPECT_TRUE(std::filesystem::is_empty(scratch_)); }
+
+  void shell(const std::string& script) const {
+    const Result result = run({"sh", "-ec", script, job_}, {.directory = temp_.path()});
+    ASSERT_EQ(result.exit_code, 0) << result.err;
+  }
+  [[nodiscard]] Result report_on(const Command& arguments) const {
+    return run_report(arguments,
+                      {.directory = temp_.path(), .environment = {"TMPDIR=" + scratch_}});
+  }
+
+  const TempDir temp_;
+  const std::string job_ = write_job(temp_);
+  const std::string scratch_ = temp_ / "scratch";
+};
+
+TEST_F(Archives, GiveTheFiguresOfTheDirectoryHoweverItWasPacked) {
+  report({job_, "-o", temp_ / "job.hpcsample"});
+  shell("tar -czf whole-path.tar.gz $0; tar -C $0 -cf inside.tar .; tar -cJf merged job.hpcsample");
+  for (const char* archive : {"whole-path.tar.gz", "inside.tar", "merged"}) {
+    EXPECT_EQ(report_on({archive, "-f", "folded"}).out, report({job_, "-f", "folded"})) << archive;
+  }
+  const std::string summary = report_on({"inside.tar"}).out;
+  EXPECT_THAT(summary, HasSubstr("hpcsample report inside.tar"));
+  EXPECT_THAT(summary, Not(HasSubstr(scratch_)));
+}
+
+TEST_F(Archives, WriteNothingOutsideTheirFolder) {
+  shell(
+      "mkdir kept; ln -s $PWD/kept link; echo x >note; tar -cf sent.tar link $0;"
+      "for name in link/a ../b ../../c $PWD/kept/d; do"
+      "  tar -rPf sent.tar --transform \"s,^note,$name,\" note; done");
+  EXPECT_EQ(report_on({"sent.tar"}).exit_code, 0);
+  EXPECT_TRUE(std::filesystem::is_empty(temp_ / "kept"));
+  EXPECT_FALSE(std::filesystem::exists(temp_ / "c"));
+}
+
+TEST_F(Archives, WhatIsWrongWithOneIsNamed) {
+  shell(
+      "cp -r $0 a; cp -r $0 b; tar -czf two.tgz a b; head -c 400 two.tgz >cut.tgz;"
+      "echo x >note; tar -cf none.tar note");
+  EXPECT_THAT(report_on({"two.tgz"}).err, HasSubstr("2 measurements, such as a and b"));
+  EXPECT_THAT(report_on({"cut.tgz"}).err, HasSubstr("it is damaged"));
+  EXPECT_THAT(report_on({"none.tar"}).err, HasSubstr("holds no measurement"));
+  EXPECT_THAT(report_on({"note"}).err, HasSubstr("not a measurement directory"));
 }
 
 TEST(Hpcrun, BothFormatsAreReportedWithoutTheirBinaries) {

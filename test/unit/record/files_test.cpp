@@ -117,9 +117,19 @@ TEST_F(Files, AnUnusedDirectoryIsRemoved) {
   EXPECT_FALSE(std::filesystem::exists(directory_));
 }
 
+TEST_F(Files, MissingParentsAreMade) {
+  for (const bool pack : {false, true}) {
+    settings_.pack = pack;
+    settings_.directory = folder_ / (pack ? "packed/1/m/" : "runs/1/m");
+    start();
+    EXPECT_TRUE(std::filesystem::is_directory(settings_.directory + "/hpcsample"));
+    measurement_.reset();
+  }
+}
+
 TEST_F(Files, ADirectoryThatCannotBeWrittenIsRefusedAtOnce) {
   std::ofstream(folder_ / "file").put('x');
-  for (const std::string& path : {folder_ / "no/parent", folder_ / "file", std::string("/proc")}) {
+  for (const std::string& path : {folder_ / "file/below", folder_ / "file", std::string("/proc")}) {
     settings_.directory = path;
     EXPECT_THROW(start(), Error) << path;
   }
