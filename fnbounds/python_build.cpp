@@ -20,7 +20,7 @@ PythonSymbols python_symbols(const ElfFile& file) {
   for (const auto& table : {file.dynamic_symbols(), file.static_symbols()}) {
     for (const Symbol& symbol : table) {
       const bool is_pythons = symbol.name.starts_with("Py") || symbol.name.starts_with("_Py");
-      if ((symbol.defined && is_pythons) || symbol.name == "sem_trywait") {
+      if ((symbol.defined && is_pythons) || symbol.name == "sem_post") {
         symbols.emplace(symbol.name, symbol.address);
       }
     }
@@ -74,7 +74,7 @@ std::optional<PythonBuild> find_python(const ElfFile& file, const FunctionTable&
     return found != symbols.end() ? found->second : LinkAddr{};
   };
   PythonBuild build{.traces_refs = symbols.contains("_Py_ForgetReference"),
-                    .has_semaphores = symbols.contains("sem_trywait"),
+                    .has_semaphores = symbols.contains("sem_post"),
                     .runtime = section ? LinkAddr{section->address} : address_of("_PyRuntime"),
                     .code_type = address_of("PyCode_Type"),
                     .eval = address_of("_PyEval_EvalFrameDefault")};

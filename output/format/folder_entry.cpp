@@ -3,20 +3,24 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <filesystem>
-
-#include "fnbounds/base/text.hpp"
 
 namespace hpcsample::output {
 
-FolderEntry::FolderEntry(int directory, const std::string& path)
-    : directory_(directory),
-      name_(base_name(path)),
-      in_folder_(name_.size() < path.size() && path != "./" + name_) {
+FolderEntry::FolderEntry(int directory, const std::string& path) noexcept
+    : directory_(directory), name_(path.c_str()) {
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string::npos) return;
+  name_ += slash + 1;
+  in_folder_ = slash != 1 || path[0] != '.';
   if (!in_folder_) return;
-  const std::string folder = path.substr(0, path.size() - name_.size() - 1);
-  opened_.reset(::openat(directory, folder.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  std::array<char, PATH_MAX> folder{};
+  std::copy_n(path.begin(), std::min(slash, folder.size() - 1), folder.begin());
+  opened_.reset(::openat(directory, folder.data(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!opened_) error_ = errno;
 }
 

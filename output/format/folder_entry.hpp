@@ -11,17 +11,19 @@ namespace hpcsample::output {
 class FolderEntry {
  public:
   /// `path` is NAME or FOLDER/NAME. If the folder cannot be opened, calls on the entry fail.
-  FolderEntry(int directory, const std::string& path);
+  /// It allocates nothing, so that a file that has been published can always be tidied up after.
+  FolderEntry(int directory, const std::string& path) noexcept;
+  FolderEntry(int directory, std::string&& path) = delete;
 
   [[nodiscard]] int folder() const { return in_folder_ ? opened_.get() : directory_; }
-  [[nodiscard]] const char* name() const { return name_.c_str(); }
+  [[nodiscard]] const char* name() const { return name_; }
   /// Why the folder could not be opened, or 0. A link gives ENOTDIR.
   [[nodiscard]] int error() const { return error_; }
 
  private:
   int directory_;
-  std::string name_;
-  bool in_folder_;
+  const char* name_;  // The end of the path.
+  bool in_folder_ = false;
   UniqueFd opened_;
   int error_ = 0;
 };

@@ -114,7 +114,8 @@ std::string_view read_header(ByteReader& in, Profile& profile) {
   for (std::size_t left = in.fitting(in.u32(), 8); left > 0; --left) {
     const std::string_view name = in.str();
     const std::string_view value = in.str();
-    if (name == kExtrasPair || has_check(value)) extras = value;
+    // Ours is the last pair, and damage to its name must not hide its checksum.
+    if (name == kExtrasPair || (left == 1 && has_check(value))) extras = value;
     read_header_pair(name, value, profile);
   }
   return extras;

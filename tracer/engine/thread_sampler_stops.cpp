@@ -89,8 +89,8 @@ Sighting ThreadSampler::answer(SamplingTools& tools, const TraceeRegisters& regi
 Nanos ThreadSampler::record(Sighting& sighting, bool settled) {
   if (!record_) return {};
   policy::Stopped& seen = sighting.seen;
-  seen.may_use_perf = settled && seen.on_cpu && !repair_.active() && !job_stopped_ &&
-                      run_.perf.ready() && suits_perf();
+  seen.may_use_perf = settled && !sighting.interrupt.of_sleeper && !repair_.active() &&
+                      !job_stopped_ && run_.perf.ready() && suits_perf();
   const policy::Decision decision = tell(seen, sighting.stopped);
   if (decision.action == policy::Action::kOpenPerf) {
     if (const auto opened = perf_.open(run_, tid_, *decision.perf_period)) {

@@ -85,7 +85,8 @@ StopSampling& ThreadPolicy::return_to_stops(PerfSampling& perf) {
 }
 
 Decision ThreadPolicy::consider_perf(const Stopped& stop, Clock::time_point now) {
-  if (!stop.on_cpu) return {};
+  // Stops may never find a thread on a CPU that it has to compete for, but perf events do.
+  if (!stop.on_cpu && !stop.may_use_perf) return {};
   const auto turns = stop.schedule.turns - std::exchange(turns_at_stop_, stop.schedule.turns);
   const double periods = share_of(now - std::exchange(stop_time_, now), settings_.perf_period);
   if (stop.copy == Stopped::Copy::kFallsShort ||

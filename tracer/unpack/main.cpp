@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <array>
+#include <cerrno>
 #include <clocale>
 #include <csignal>
 #include <cstring>
@@ -116,8 +117,7 @@ void serve(const char* path) {
     support(from.get());
   }
   if (archive_read_open_filename(from.get(), path, 1 << 16) != ARCHIVE_OK) {
-    // The first filter is the one that only reads the file.
-    if (archive_filter_count(from.get()) > 1) fail_to_read(from.get());
+    if (archive_errno(from.get()) != EILSEQ) fail_to_read(from.get());  // Its "unknown format".
     return answer(kNoArchive);
   }
   const Destination to;

@@ -37,13 +37,16 @@ TEST_F(PackedRun, TwelveRanksLeaveAFewFilesAndOneThatIsKilledOrStoppedHoldsUpNon
   std::list<Child> ranks;
   for (int rank = 0; rank < 12; ++rank)
     ranks.emplace_back(packing({"-q", "-t", "cat"}), as_rank(rank));
+  // Until there are profiles, a report counts the marks of the samplers in their place.
+  await("a checkpoint of rank 0", [&] {
+    return !run(report_on(out_, {"--rank", "0", "-f", "folded", "-m", "REALTIME"})).out.empty();
+  });
   await("a checkpoint of each rank", [&] {
     return run(report_on(out_)).out.find("12 processes had not ended") != std::string::npos;
   });
   const auto time_of_rank_0 = [&] {
     return Folded::of(out_, {"--rank", "0", "-m", "REALTIME"}).total();
   };
-  await("time in rank 0's checkpoint", [&] { return time_of_rank_0() > 0; });
   const double before = time_of_rank_0();
   kill(-ranks.front().pid(), SIGKILL);
   kill(-ranks.back().pid(), SIGSTOP);

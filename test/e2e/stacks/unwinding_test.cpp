@@ -25,7 +25,9 @@ TEST_P(EveryBuild, GivesWholeStacks) {
   if (!have_program(variant.needs)) GTEST_SKIP() << variant.needs << " is not installed";
   const std::string program =
       build("chain.c", Command{"-pthread"} + variant.flags, variant.compiler);
-  const Folded folded = profile(variant.prefix + Command{program});
+  // On a busy machine many stops find the thread waiting for its CPU, and get only wall time.
+  profile(Command{"-e", "REALTIME"} + variant.prefix + Command{program});
+  const Folded folded = Folded::of(output_, {"--all-threads", "--metric", "REALTIME"});
   EXPECT_GT(folded.under("main;outer;inner;burn"), 0) << folded.text();
   EXPECT_GT(folded.under("worker;outer;inner;burn"), 0) << folded.text();
   expect_callers(folded, "outer", "inner;burn");

@@ -113,7 +113,7 @@ TEST(RunRequest, MistakesAreNamed) {
       {{}, "no command was given"},
       {{"--duratoin", "1", "app"}, "Did you mean --duration?"},
       {{"-output", "x", "app"}, "Did you mean --output?"},
-      {{"-e", "cputime", "app"}, "Did you mean CPUTIME?"},
+      {{"-e", "cputim", "app"}, "Did you mean CPUTIME?"},
       {{"--unwinder", "libunwnd", "app"}, "Did you mean libunwind?"},
       {{"--sampler", "perf", "app"}, "cannot use --sampler perf: expected auto or ptrace"},
       {{"-p", "5"}, "write --attach PID"},

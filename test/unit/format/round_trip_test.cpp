@@ -187,7 +187,9 @@ TEST_P(EachVersion, DamageGivesARefusalOrASoundProfile) {
 
 TEST_P(EachVersion, ATraceSkipsUnknownNodesAndAPartOfARecord) {
   const test::TempDir folder;
-  write_profile(folder / "a.hpcrun", ProfileMaker(2).make(GetParam()));
+  Profile written = ProfileMaker(2).make(GetParam());
+  written.trace_end = 7000;
+  write_profile(folder / "a.hpcrun", written);
   const Profile profile = read_profile(folder / "a.hpcrun");
   std::vector<std::pair<std::uint64_t, std::uint32_t>> seen;
   const auto collect = [&](const TraceRecord& record) {

@@ -321,7 +321,7 @@ TEST_F(Naming, DwarfThatAKilledRunWasCopyingIsSavedByTheNext) {
 TEST_F(Naming, DamagedSavedNamesAreNamedAndNotUsed) {
   build("");
   save();
-  shell("rm app m/hpcsample/*.dwarf; sed -i s/hidden_work/hidden_worm/ m/hpcsample/*.functions");
+  shell("rm app m/hpcsample/*.debug; sed -i s/hidden_work/hidden_worm/ m/hpcsample/*.functions");
   EXPECT_EQ(chain().find("hidden_wor"), std::string::npos);
   ASSERT_FALSE(messages_.empty());
   EXPECT_NE(messages_[0].find("checksum"), std::string::npos) << messages_[0];

@@ -12,8 +12,7 @@ namespace {
 
 class Stalls : public Recording {
  protected:
-  /// Puts a FIFO in place of a log, so that the writer blocks on opening it, and returns once it
-  /// can go no further than that.
+  /// Puts a FIFO in place of a log, so that the writer blocks on opening it, and waits for that.
   void stall_writer() {
     const auto first = begin_process();
     test::await("the log", [&] { return !test::files_in(directory_, ".log").empty(); });
@@ -22,6 +21,11 @@ class Stalls : public Recording {
     std::filesystem::rename(folder_ / "fifo", fifo_);
     first->log("a line that has to be appended");
     measurement_->request_checkpoint();
+    test::await("the writer to block", [] {
+      return std::ranges::any_of(test::files_in("/proc/self/task", ""), [](const auto& task) {
+        return read_file(task + "/wchan") == "wait_for_partner";
+      });
+    });
   }
 
   RunTotals finish_after_stall() {

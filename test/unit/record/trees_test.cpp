@@ -114,7 +114,8 @@ TEST_F(Trees, AProfileCarriesWaitsCostsAndUnseenTime) {
   EXPECT_EQ(profile.extras->tid, 77U);
   EXPECT_TRUE(profile.extras->complete);
   const std::string log = read_file(test::files_in(directory_, ".log").at(0)).value();
-  EXPECT_NE(log.find("achieved rate: 200.0 Hz, time held: 0.500%"), std::string::npos) << log;
+  // Held for 10 ms, beside 500 ms of CPU time.
+  EXPECT_NE(log.find("achieved rate: 200.0 Hz, time held: 1.961%"), std::string::npos) << log;
   EXPECT_NE(log.find("\nSUMMARY: samples: 3 (recorded: 1, blocked: 2, errant: 0,"),
             std::string::npos)
       << log;
