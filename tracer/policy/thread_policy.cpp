@@ -25,7 +25,7 @@ ThreadPolicy::ThreadPolicy(const Settings& settings, Clock::time_point start,
       random_(seed),
       method_(StopSampling(settings, schedule)),
       stops_before_perf_(kStopsBeforePerf),
-      turns_at_stop_(schedule.turns),
+      at_stop_(schedule),
       stop_time_(start) {}
 
 template <typename Seen>
@@ -79,15 +79,17 @@ Decision ThreadPolicy::on(const Observation& observation, Clock::time_point now)
 StopSampling& ThreadPolicy::return_to_stops(PerfSampling& perf) {
   const Schedule schedule = perf.schedule();
   StopSampling::State state = perf.close(ledger_);
-  turns_at_stop_ = schedule.turns;
+  at_stop_ = schedule;
   stop_time_ = ledger_.now();
   return method_.emplace<StopSampling>(settings_, schedule, std::move(state));
 }
 
 Decision ThreadPolicy::consider_perf(const Stopped& stop, Clock::time_point now) {
   // Stops may never find a thread on a CPU that it has to compete for, but perf events do.
-  if (!stop.on_cpu && !stop.may_use_perf) return {};
-  const auto turns = stop.schedule.turns - std::exchange(turns_at_stop_, stop.schedule.turns);
+  const bool competes =
+      stop.may_use_perf && stop.schedule.cpu - at_stop_.cpu > settings_.perf_period / 2;
+  if (!stop.on_cpu && !competes) return {};
+  const auto turns = stop.schedule.turns - std::exchange(at_stop_, stop.schedule).turns;
   const double periods = share_of(now - std::exchange(stop_time_, now), settings_.perf_period);
   if (stop.copy == Stopped::Copy::kFallsShort ||
       static_cast<double>(turns) > kMostTurnsAPeriod * std::max(periods, 1.0)) {

@@ -37,7 +37,7 @@ class ThreadPolicy {
   std::variant<StopSampling, Perf> method_;  ///< Most threads never need the larger one.
   StackRef stopped_at_;
   int stops_before_perf_;
-  std::uint64_t turns_at_stop_;
+  Schedule at_stop_;
   Clock::time_point stop_time_;
 };
 

@@ -195,12 +195,14 @@ def seconds_for(program: Sequence[str], profiler: Profiler) -> float:
 
 def start() -> None:
     """Start, exit and short processes"""
-    times = in_turn([PLAIN, OURS], 21, partial(seconds_for, ["/bin/true"]))
-    added = median(times[OURS.name]) - median(times[PLAIN.name])
-    print(f"/bin/true takes {1000 * added:.1f} ms more")
-    for shell in ("sh", "bash"):
-        loop = [shell, "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"]
-        times = in_turn([PLAIN, OURS], 7, partial(seconds_for, loop))
-        ratios = [one / other for one, other in zip(times[OURS.name], times[PLAIN.name])]
-        print(f"2,000 short processes under {shell}: {median(times[PLAIN.name]):.2f} s plain,"
-              f" {median(ratios):.2f}x +- {error_of_median(ratios):.2f} profiled")
+    builds = [OURS, *(peer for peer in peers() if peer.name == "baseline")]
+    times = in_turn([PLAIN, *builds], 21, partial(seconds_for, ["/bin/true"]))
+    for build in builds:
+        added = median(times[build.name]) - median(times[PLAIN.name])
+        print(f"{build.name}: /bin/true takes {1000 * added:.1f} ms more")
+    loop = ["sh", "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done"]
+    times = in_turn([PLAIN, *builds], 7, partial(seconds_for, loop))
+    for build in builds:
+        ratios = [one / other for one, other in zip(times[build.name], times[PLAIN.name])]
+        print(f"{build.name}: 2,000 short processes take {median(ratios):.2f}x"
+              f" +- {error_of_median(ratios):.2f} their plain {median(times[PLAIN.name]):.2f} s")

@@ -67,8 +67,10 @@ def print_phases(profiler: Profiler) -> None:
     rounds = 500
     program = target("mixed_phases", rounds, *(f"{phase}:1" for phase in PHASES))
     print(f"{'':38}" + "".join(f"{phase:>11}" for phase in (*PHASES, "not sampled")))
-    for slices, setting in (("", []), (", no short slices", NO_SHORT_SLICES)):
-        for place, before in (PLACES | {"all CPUs busy": []}).items():
+    settings: dict[str, list[str]] = {"": [], ", no short slices": NO_SHORT_SLICES}
+    places: dict[str, list[str]] = {**PLACES, "all CPUs busy": []}
+    for slices, setting in settings.items():
+        for place, before in places.items():
             with other_cpus_busy() if place == "all CPUs busy" else nullcontext():
                 outcome = measure(profiler, program, 1000, [*setting, *before], "CPUTIME")
             truths = [figure(rf"{phase}: cpu (\S+)", outcome.text) for phase in PHASES]

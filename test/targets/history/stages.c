@@ -4,7 +4,7 @@
 
 #include <poll.h>
 
-#include "common.h"
+#include "../tracer/common.h"
 
 static int waits;
 

@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "common.h"
+#include "../tracer/common.h"
 
 static char buffer[1000];
 

@@ -69,7 +69,7 @@ static int open_dump(void) {
   sprintf(path, "jit-%d.dump", getpid());
   const int dump = open(path, O_RDWR | O_CREAT, 0600);
   if (write(dump, &header, sizeof header) < 0) _exit(1);
-  mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump, 0);
+  if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump, 0) == MAP_FAILED) _exit(1);
   return dump;
 }
 
