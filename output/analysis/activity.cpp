@@ -112,15 +112,14 @@ FunctionRole role_of(std::string_view name, std::string_view module, bool holds_
                 name.ends_with("@plt");
   role.idle_loop = is_listed(kIdleLoops, name);
   const bool in_mpi_library = has_listed_prefix(kMpiModulePrefixes, module);
-  if (is_mpi_io_call(name, in_mpi_library)) {
+  if (is_mpi_io_call(name, in_mpi_library) ||
+      has_listed_prefix("_gfortran_st_ _gfortran_transfer_", name)) {
     role.activity = ActivityKind::kIo;
   } else if (is_mpi_call(name) || in_mpi_library) {
     role.activity = ActivityKind::kMpi;
   } else if (has_listed_prefix(kOpenMpModulePrefixes, module) ||
              has_listed_prefix(kOpenMpPrefixes, name)) {
     role.activity = ActivityKind::kOpenMp;
-  } else if (name.starts_with("_gfortran_st_") || name.starts_with("_gfortran_transfer_")) {
-    role.activity = ActivityKind::kIo;
   } else if (role.system || holds_libc) {
     role.activity = activity_of_libc_function(name);
   }
