@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "tracer/arch/kernel_entry.hpp"
+
 namespace hpcsample::tracer {
 namespace {
 
@@ -108,6 +110,7 @@ SharedStack PerfReader::walk(SamplingTools& tools, const RingRecord& sample) {
   SharedStack stack = tools.new_stack(last_depth_);
   stack->deferred = tools.walker.walk_next_copy(registers_from(sample.registers), sample.stack,
                                                 stack->path, sample.time);
+  stack->faulting = sample.in_kernel && !may_be_in_syscall(sample.registers);
   if (stack->deferred || is_beyond_doubt(stack->path)) {
     last_depth_ = stack->path.frames.size();
     ++samples_;

@@ -104,7 +104,9 @@ void SampleRing::read_record(const perf_event_header& header, std::uint64_t posi
   using Kind = RingRecord::Kind;
   switch (header.type) {
     case PERF_RECORD_SAMPLE:
-      return read_sample(position, records_.emplace_back());
+      records_.push_back(
+          {.in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL});
+      return read_sample(position, records_.back());
     case PERF_RECORD_SWITCH: {
       const Kind left = (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? Kind::kPreempted
                                                                                  : Kind::kAsleep;

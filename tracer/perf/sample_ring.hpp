@@ -51,6 +51,7 @@ struct RingRecord {
   std::uint64_t event_id = 0;
   int cpu = -1;
   CounterReading reading;
+  bool in_kernel = false;
   bool has_registers = false;
   SampledRegisters registers{};
   std::span<const std::byte> stack;
