@@ -73,7 +73,8 @@ ActivitySplit Dataset::split(std::size_t metric) const {
 }
 
 std::optional<double> Dataset::held_share() const {
-  if (!statistics || statistics->covered.count() <= 0) return std::nullopt;
+  // The time held is known only for the whole run.
+  if (!statistics || !windows.empty() || statistics->covered.count() <= 0) return std::nullopt;
   const auto cpu = find_metric(kCpuTime);
   return output::held_share(statistics->held, statistics->covered,
                             cpu ? std::optional(metrics[*cpu].unfocused_total) : std::nullopt);

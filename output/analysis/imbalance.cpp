@@ -65,7 +65,7 @@ std::string describe_wait(const Dataset& data, const Balance& balance, std::size
   const std::string_view place = activity == ActivityKind::kMpi      ? "in MPI"
                                  : activity == ActivityKind::kOpenMp ? "in the OpenMP runtime"
                                                                      : "on locks";
-  std::string text = fmt::format("{} {} waits {} for {} ({} of its total)", noun, member.number,
+  std::string text = fmt::format("{} {} waits {} for {} ({} of its time)", noun, member.number,
                                  place, value_text(data.metrics[metric], split[activity]),
                                  percent_text(split[activity], split.total()));
   if (member.main_wait && activity != ActivityKind::kOpenMp) {
@@ -81,11 +81,13 @@ void describe_balance(const Dataset& data, const Balance& balance, std::size_t m
   const MetricInfo& info = data.metrics[metric];
   const Member& slowest = balance.slowest();
   sentences.push_back(
-      fmt::format("The slowest{} is {} {}, with {} of work ({}); the mean is {}, the least {}.",
+      fmt::format("The slowest{} is {} {}, with {} of work ({} outside waits). The mean is {}, and "
+                  "the least is {}.",
                   owner, noun, slowest.number, value_text(info, slowest.split.working()), info.name,
                   value_text(info, balance.mean_work()), value_text(info, balance.least_work())));
-  std::string gain = fmt::format("Balance would win {} ({})", value_text(info, balance.gain()),
-                                 percent_text(relative_gain(balance), 1));
+  std::string gain =
+      fmt::format("Perfect balance would save {} ({})", value_text(info, balance.gain()),
+                  percent_text(relative_gain(balance), 1));
   if (const auto culprit = find_culprit(data, balance, metric)) {
     gain += ", most of all in " + short_name(data.names.name(*culprit), kNameInSentence);
   }
@@ -171,7 +173,7 @@ std::vector<std::string> describe_imbalance(const Dataset& data, std::size_t met
   const Balance& balance = ranks.empty() ? data.thread_balance[metric] : ranks;
   if (sentences.empty() && !balance.empty()) {
     sentences.push_back(
-        fmt::format("The {} {} are well balanced: evening out their work would win {}.",
+        fmt::format("The {} {} are well balanced: perfect balance would save only {}.",
                     grouped(balance.members.size()), ranks.empty() ? "working threads" : "ranks",
                     value_text(data.metrics[metric], balance.gain())));
   }

@@ -81,7 +81,7 @@ std::string describe_set_aside(const Dataset& data) {
     }
     text += launchers.size() > kMostNamed ? ", ...)" : ")";
   }
-  if (cpu) text += fmt::format(", {} of CPU time", seconds_text(cpu_time));
+  if (cpu_time > 0) text += fmt::format(", with {} of CPU time", seconds_text(cpu_time));
   return fmt::format("Left out: {}. --all-threads includes them.", text);
 }
 

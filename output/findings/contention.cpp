@@ -70,13 +70,18 @@ std::string why_without_cpu(const RunFacts& run, const std::map<std::size_t, Cro
     return fmt::format(" {} busy threads of one process may use only {}.", threads,
                        counted(cpus, "CPU"));
   }
-  advice =
-      "Check that ranks times threads fit the CPUs, that no two ranks are bound to one CPU, and "
-      "that no CPU quota or other job takes them.";
   std::size_t on_host = 0;
   for (const auto& [index, crowd] : crowds) {
     if (run.data.processes[index].host == process.host) on_host += crowd.threads;
   }
+  if (on_host > 0 && on_host <= cpus) {
+    advice = "Look for other jobs on the node, and for a CPU quota.";
+    return fmt::format(" The job itself has only {} for {}.", counted(on_host, "busy thread"),
+                       counted(cpus, "CPU"));
+  }
+  advice =
+      "Check that ranks times threads fit the CPUs, that no two ranks are bound to one CPU, and "
+      "that no CPU quota or other job takes them.";
   if (cpus == 0 || run.ranks < 2) return {};
   return fmt::format(" The job has {} on {}, where that process may use {}.",
                      counted(on_host, "busy thread"), process.host, counted(cpus, "CPU"));
@@ -116,8 +121,8 @@ void find_lock_contention(const RunFacts& run, std::vector<Finding>& findings) {
              "They wait {} in {}, which is {} of all threads' time.", seconds_text(wait.seconds),
              without_libc_decoration(run.names.name(wait.call)), percent_text(wait.seconds, total)),
          .saving = saving,
-         .advice =
-             "Do less while holding it, or give each thread its own data and combine them later.",
+         .advice = "Do less while holding the lock, or give each thread its own data and combine "
+                   "the results later.",
          .options = {"--view", "bottom-up", "--metric", run.data.metrics[metric].name}});
   }
 }
@@ -159,9 +164,10 @@ void find_oversubscription(const RunFacts& run, std::vector<Finding>& findings) 
               .saving = saving,
               .options = {"--view", is_recorded ? "resources" : "threads"}});
   finding.evidence =
-      fmt::format("For {} of the time in which they could run, {} in all, they had no CPU{}.",
-                  percent_text(lost, wanted), seconds_text(lost),
-                  is_recorded ? "" : " or were paging") +
+      fmt::format(
+          "The threads had no CPU{} for {} of the time in which they were ready to run, or {} in "
+          "all.",
+          is_recorded ? "" : ", or were paging,", percent_text(lost, wanted), seconds_text(lost)) +
       why_without_cpu(run, crowds, worst, finding.advice);
 }
 

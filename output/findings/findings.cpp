@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fnbounds/base/text.hpp"
+#include "output/analysis/quantity.hpp"
 #include "output/findings/detectors.hpp"
 
 namespace hpcsample::report {
@@ -64,6 +65,12 @@ std::vector<Finding> find_findings(const Dataset& data) {
   drop_explained_sections(findings);
   put_in_order(findings);
   return findings;
+}
+
+std::string headline_of(const Finding& finding, double elapsed) {
+  if (!finding.saving) return finding.title + ": a risk";
+  const std::string share = elapsed > 0 ? " (" + percent_text(*finding.saving, elapsed) + ")" : "";
+  return finding.title + ": up to " + seconds_text(*finding.saving) + share;
 }
 
 std::string command_for(const Finding& finding, const Dataset& data) {

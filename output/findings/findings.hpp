@@ -48,6 +48,9 @@ struct Finding {
 /// The first kMostFindings are those to show: the largest savings, then any risk.
 std::vector<Finding> find_findings(const Dataset& data);
 
+/// The title with the saving, as a share of the `elapsed` seconds too.
+std::string headline_of(const Finding& finding, double elapsed);
+
 /// The whole command that shows more, for a shell.
 std::string command_for(const Finding& finding, const Dataset& data);
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "output/analysis/overview.hpp"
@@ -15,9 +16,11 @@ constexpr double kLeastGrowth = 16 << 20;
 constexpr double kLeastShareOfPeak = 0.05;
 constexpr std::size_t kGrowthParts = 4;
 constexpr std::size_t kLeastGrowthSlices = 5;
-/// A program that builds up its data, as a compiler does, touches new memory from many places. Over
-/// a run longer than this, that is a risk too.
+/// In a shorter run, memory that grows is mostly data that the program is meant to build up, as a
+/// compiler or a database does. There it is a finding only if it looks like a leak.
 constexpr double kLongRun = 60;
+/// The part of the computing that both halves of a leak's time have in common.
+constexpr double kLeastRepeated = 0.5;
 
 struct Growth {
   double from = 0;  ///< Bytes.
@@ -57,6 +60,30 @@ std::optional<Growth> steady_growth(const SlicedValues& resident) {
   return std::nullopt;
 }
 
+/// The share of the computing that goes to the same functions in both halves of `span`.
+double repeated_share(const RunFacts& run, output::TimeSpan span) {
+  std::map<FunctionId, std::array<double, 2>> by_function;
+  std::array<double, 2> totals{};
+  for (const auto& [key, values] : run.data.timeline) {
+    if (key.metric != run.cpu || key.activity != ActivityKind::kComputing) continue;
+    const output::SliceGrid grid{key.block * kSlicesABlock, key.level};
+    for (std::size_t slice = 0; slice < kSlicesABlock; ++slice) {
+      const std::uint64_t begin = grid.span(slice).begin;
+      if (begin < span.begin || begin >= span.end) continue;
+      const std::size_t half = begin < span.begin + (span.end - span.begin) / 2 ? 0 : 1;
+      by_function[key.function][half] += values[slice];
+      totals[half] += values[slice];
+    }
+  }
+  // A program that mostly waits shows no change of work.
+  if (!run.is_well_sampled(run.cpu, std::min(totals[0], totals[1]) / 2)) return 1;
+  double shared = 0;
+  for (const auto& [function, halves] : by_function) {
+    shared += std::min(halves[0] / totals[0], halves[1] / totals[1]);
+  }
+  return shared;
+}
+
 /// Start-up and exit fault as well, but only once.
 bool ran_in_both_halves(const Dataset& data, FunctionId function, output::TimeSpan span) {
   bool early = false;
@@ -73,31 +100,40 @@ bool ran_in_both_halves(const Dataset& data, FunctionId function, output::TimeSp
 }
 
 struct Toucher {
-  std::optional<SiteId> site;
+  std::vector<SiteId> path;
   double seconds = 0;      ///< In page faults.
   double all_seconds = 0;  ///< The same for all code that ran throughout.
 };
 
-/// The line of the program's that touched most new pages.
+/// The call path that touched most new pages.
 Toucher main_toucher(const RunFacts& run, const std::vector<const ProcessSummary*>& processes,
                      output::TimeSpan span) {
   Toucher most;
-  std::map<SiteId, double> by_site;
+  std::map<std::vector<SiteId>, double> by_path;
   for (const ProcessSummary* process : processes) {
     most.all_seconds += process->resources.faulting.weight;
     for (const GrowthPath& path : process->resources.faulting.heaviest) {
-      if (!path.path.empty()) by_site[path.path.back()] += path.weight;
+      if (!path.path.empty()) by_path[path.path] += path.weight;
     }
   }
-  for (const auto& [site, seconds] : by_site) {
-    if (!ran_in_both_halves(run.data, run.names[site].function, span)) {
+  for (const auto& [path, seconds] : by_path) {
+    if (!ran_in_both_halves(run.data, run.names[path.back()].function, span)) {
       most.all_seconds -= seconds;
     } else if (seconds > most.seconds) {
-      most.site = site;
+      most.path = path;
       most.seconds = seconds;
     }
   }
   return most;
+}
+
+/// A leak grows while the program repeats the same work, and comes from few call paths. The user
+/// must also be able to find them.
+bool looks_like_leak(const RunFacts& run, const Toucher& toucher, output::TimeSpan span) {
+  const bool is_scattered = toucher.seconds < toucher.all_seconds / 4 &&
+                            run.is_well_sampled(run.cpu, 3 * toucher.all_seconds);
+  const bool is_nameless = !toucher.path.empty() && !run.place_on(toucher.path);
+  return !is_scattered && !is_nameless && repeated_share(run, span) >= kLeastRepeated;
 }
 
 }  // namespace
@@ -117,26 +153,26 @@ void find_memory_growth(const RunFacts& run, std::vector<Finding>& findings) {
   }
   if (worst == nullptr) return;
   const Toucher toucher = main_toucher(run, growing, most.span);
-  const bool is_scattered = toucher.seconds < toucher.all_seconds / 3 &&
-                            run.is_well_sampled(run.cpu, 3 * toucher.all_seconds);
-  if (is_scattered && run.elapsed < kLongRun) return;
+  if (run.elapsed < kLongRun && !looks_like_leak(run, toucher, most.span)) return;
   const double seconds = (most.span.end - most.span.begin) / 1e9;
   Finding& finding = findings.emplace_back(Finding{
       .kind = FindingKind::kMemoryGrowth,
       .title = "Memory keeps growing",
       .who = run.data.processes.size() > 1 ? process_label(*worst) : "",
-      .evidence = fmt::format("Resident memory rose steadily from {} to {} in {}, or {} an hour.",
+      .evidence = fmt::format("Resident memory rose steadily from {} to {} in {}. At that rate it "
+                              "would gain {} in an hour.",
                               bytes_text(most.from), bytes_text(most.to), seconds_text(seconds),
                               bytes_text((most.to - most.from) / seconds * 3600)),
-      .advice = "Unless the data is meant to pile up, free or reuse it: a longer run may run out.",
+      .advice = "Free or reuse this memory, unless the program needs all of it.",
       .options = {"--view", "resources"}});
-  if (growing.size() > 1) finding.who += fmt::format(" and {} more", growing.size() - 1);
-  if (!toucher.site) return;
-  finding.function = run.names[*toucher.site].function;
-  finding.source = run.names[*toucher.site].source;
-  finding.evidence +=
-      fmt::format(" Of the code that ran throughout, this has {} of the page faults' time.",
-                  percent_text(toucher.seconds, toucher.all_seconds));
+  if (growing.size() > 1) {
+    finding.who += " and " + counted(growing.size() - 1, "other process", "other processes");
+  }
+  if (toucher.path.empty()) return;
+  const SourceSite& site = run.names[run.place_on(toucher.path).value_or(toucher.path.back())];
+  finding.function = site.function;
+  finding.source = site.source;
+  finding.evidence += " This code touches more new memory than any other.";
 }
 
 }  // namespace hpcsample::report

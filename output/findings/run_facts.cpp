@@ -108,11 +108,28 @@ bool RunFacts::is_own_code(SiteId site) const {
          !names[names[site].source.file].starts_with("/usr/include/");
 }
 
-SiteId RunFacts::caller_of(Node node) const {
-  for (Node caller = node; caller != kRoot; caller = data.lines.parent(caller)) {
-    if (is_own_code(data.lines.site(caller))) return data.lines.site(caller);
+std::optional<SiteId> RunFacts::place_on(const std::vector<SiteId>& path) const {
+  std::optional<SiteId> named;
+  for (auto site = path.rbegin(); site != path.rend(); ++site) {
+    if (!is_own_code(*site)) continue;
+    if (names[*site].source.line != 0) return *site;
+    // A nameless function's label starts with its module.
+    const FunctionId function = names[*site].function;
+    if (!named && !names.name(function).starts_with(names.module(function) + "+")) named = *site;
   }
-  return data.lines.site(node);
+  return named;
+}
+
+SiteId RunFacts::caller_of(Node node) const {
+  const std::vector<SiteId> path = data.lines.path(node);
+  if (const auto place = place_on(path)) return *place;
+  const auto own =
+      std::find_if(path.rbegin(), path.rend(), [&](SiteId site) { return is_own_code(site); });
+  return own != path.rend() ? *own : path.back();
+}
+
+std::string_view RunFacts::time_name(std::size_t metric) const {
+  return metric == wall ? "wall time" : "CPU time";
 }
 
 std::string RunFacts::focus_on(FunctionId function) const {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "output/analysis/dataset.hpp"
@@ -37,8 +38,14 @@ struct RunFacts {
   [[nodiscard]] std::string ranks_in(FunctionId function) const;
   /// False in the C and C++ libraries, their headers and the runtimes.
   [[nodiscard]] bool is_own_code(SiteId site) const;
-  /// The last site that is on the path to a node of Dataset::lines, or else the node's own.
+  /// Where on a call path the user can act: the innermost own code with a source line, or else with
+  /// a name. Nothing if the path has neither.
+  [[nodiscard]] std::optional<SiteId> place_on(const std::vector<SiteId>& path) const;
+  /// The same for the path to a node of Dataset::lines, or else its innermost own code, or the
+  /// node.
   [[nodiscard]] SiteId caller_of(Node node) const;
+  /// "CPU time" or "wall time".
+  [[nodiscard]] std::string_view time_name(std::size_t metric) const;
   /// A value for --focus that finds the function, and the regions that it opens.
   [[nodiscard]] std::string focus_on(FunctionId function) const;
 };

@@ -39,27 +39,37 @@ bool can_be_changed(const RunFacts& run, const NamedLoop& loop) {
                      [&](const ProcessSummary& process) { return process.program == module; });
 }
 
+std::string vector_use(double share) {
+  if (share < 0.005) return "It uses no vector instructions";
+  return fmt::format("It does {:.0f}% of its arithmetic on vectors", 100 * share);
+}
+
 void describe_strided(const LoopBody& body, Finding& finding) {
   finding.title = body.vector_operations == 0 ? "A scalar loop strides through memory"
                                               : "A loop strides through memory";
-  finding.evidence +=
-      fmt::format(", and {} of its {} array accesses {}.", body.strided_accesses,
-                  body.strided_accesses + body.sequential_accesses + body.irregular_accesses,
-                  body.stride > 0 ? fmt::format("move {} bytes an iteration", grouped(body.stride))
-                                  : "move by a step that is set at run time");
+  const std::size_t all =
+      body.strided_accesses + body.sequential_accesses + body.irregular_accesses;
+  const std::string which =
+      body.strided_accesses == all
+          ? "each of its array accesses jumps"
+          : fmt::format("{} of its {} array accesses {}", body.strided_accesses, all,
+                        body.strided_accesses == 1 ? "jumps" : "jump");
+  finding.evidence += fmt::format(", and {} {}.", which,
+                                  body.stride > 0 ? grouped(body.stride) + " bytes an iteration"
+                                                  : "by a step that is set at run time");
   finding.advice =
-      "Swap the loops or the layout, so that the inner loop walks neighbouring elements.";
+      "Swap the loops or the array's dimensions, so that the inner loop visits neighbouring "
+      "elements.";
 }
 
 void describe_scalar(const LoopBody& body, Finding& finding) {
   finding.title = "A loop over arrays uses no vector instructions";
-  finding.evidence += ", and its code shows no call, branch or recurrence.";
+  finding.evidence += ", although no call, branch or recurrence stands in the way.";
   finding.advice = body.dependence == Dependence::kReduction
                        ? "If its sum may be reordered, use `#pragma omp simd reduction` or "
                          "-ffast-math, with -O3."
                        : "Compile with -O3 -march=native. If the arrays never overlap, say so with "
-                         "`restrict` or "
-                         "`#pragma omp simd`.";
+                         "`restrict` or `#pragma omp simd`.";
 }
 
 }  // namespace
@@ -76,16 +86,16 @@ void find_scalar_loops(const RunFacts& run, std::vector<Finding>& findings) {
     const double saving = run.slowdown * run.on_slowest_thread(loop.function, run.cpu, time) *
                           (strided ? 1 : kMostSavedByVectors);
     if (saving < run.least_saving || !can_be_changed(run, loop)) continue;
-    Finding& finding = findings.emplace_back(Finding{
-        .kind = FindingKind::kScalarLoop,
-        .function = loop.function,
-        .source = loop.source,
-        .who = run.ranks_in(loop.function),
-        .evidence = fmt::format("It takes {} ({}) of {}; {:.0f}% of its arithmetic is on vectors",
-                                seconds_text(time), percent_text(time, total),
-                                run.data.metrics[run.cpu].name, 100 * row.vector_share),
-        .saving = saving,
-        .options = {"--view", "loops", "--focus", run.focus_on(loop.function)}});
+    Finding& finding = findings.emplace_back(
+        Finding{.kind = FindingKind::kScalarLoop,
+                .function = loop.function,
+                .source = loop.source,
+                .who = run.ranks_in(loop.function),
+                .evidence = fmt::format("The loop takes {} ({}) of the {}. {}", seconds_text(time),
+                                        percent_text(time, total), run.time_name(run.cpu),
+                                        vector_use(row.vector_share)),
+                .saving = saving,
+                .options = {"--view", "loops", "--focus", run.focus_on(loop.function)}});
     (strided ? describe_strided : describe_scalar)(loop.body, finding);
   }
 }

@@ -15,6 +15,9 @@ enum IoKind : std::uint8_t { kReading, kWriting, kSyncing };
 
 constexpr double kSmallTransfer = 1024;
 constexpr double kManyCalls = 1000;
+/// Of RunFacts::least_saving. These calls are cheap to avoid, and cost far more on a file system
+/// that many nodes share than on a local disk.
+constexpr double kLeastPartOfSaving = 0.4;
 
 std::optional<IoKind> io_kind_of(std::string_view call) {
   constexpr std::array<std::pair<std::string_view, IoKind>, 18> kCalls = {
@@ -123,18 +126,18 @@ struct Waste {
   IoKind kind{};
   double seconds = 0;
   SiteId site{};
-  std::string evidence;
+  std::string evidence;  ///< It starts with a verb.
+  std::string file;      ///< Empty unless it is known and on a disk.
 };
 
 std::optional<Waste> waste_in(const RunFacts& run, FunctionId function, IoKind kind,
                               const IoCalls& calls) {
   if (calls.wall < run.least_saving / 10 || calls.wall_by_site.empty()) return std::nullopt;
   const std::string file = main_file(run, function, kind);
-  const std::string on_file = is_on_disk(file) ? ", most of all on " + file : "";
+  const std::string on_disk = is_on_disk(file) ? file : "";
   if (kind == kSyncing) {
-    return Waste{
-        kind, calls.wall, calls.main_site(),
-        fmt::format("It waits {} in {}{}.", seconds_text(calls.wall), calls.name, on_file)};
+    return Waste{kind, calls.wall, calls.main_site(),
+                 fmt::format("waits {} in {}.", seconds_text(calls.wall), calls.name), on_disk};
   }
   const std::optional<Transfers> small = small_transfers(run.data, kind);
   if (!small || file == "<socket>") return std::nullopt;
@@ -142,11 +145,12 @@ std::optional<Waste> waste_in(const RunFacts& run, FunctionId function, IoKind k
   const double seconds =
       is_on_disk(file) ? calls.wall : std::min(calls.wall, calls.cpu * run.slowdown);
   if (seconds < run.least_saving / 10) return std::nullopt;
-  return Waste{kind, seconds, calls.main_site(),
-               fmt::format("It spends {} in {}{}; the program made {} such calls, of {:.0f} bytes "
-                           "on average.",
-                           seconds_text(seconds), calls.name, on_file, grouped(small->calls),
-                           small->bytes / small->calls)};
+  return Waste{
+      kind, seconds, calls.main_site(),
+      fmt::format("spends {} in {}; the program made {} such calls, of {:.0f} bytes on average.",
+                  seconds_text(seconds), calls.name, grouped(small->calls),
+                  small->bytes / small->calls),
+      on_disk};
 }
 
 }  // namespace
@@ -170,7 +174,7 @@ void find_slow_io(const RunFacts& run, std::vector<Finding>& findings) {
     }
     if (!run.is_well_sampled(metric, seconds)) continue;
     const double saving = run.on_slowest_thread(function, metric, seconds);
-    if (saving < run.least_saving) continue;
+    if (saving < kLeastPartOfSaving * run.least_saving) continue;
     std::sort(wastes.begin(), wastes.end(),
               [](const Waste& a, const Waste& b) { return a.seconds > b.seconds; });
     Finding& finding = findings.emplace_back(Finding{
@@ -185,8 +189,11 @@ void find_slow_io(const RunFacts& run, std::vector<Finding>& findings) {
       std::string title(kTitles[waste.kind]);
       if (!is_first) title[0] = static_cast<char>(std::tolower(title[0]));
       finding.title += (is_first ? "" : ", and ") + title;
-      finding.evidence += (is_first ? "" : " ") + waste.evidence;
+      finding.evidence += (is_first ? "This code " : " It also ") + waste.evidence;
       finding.advice.append(is_first ? "" : " ").append(kAdvice[waste.kind]);
+    }
+    if (!wastes.front().file.empty()) {
+      finding.evidence += " The file with most time is " + wastes.front().file + ".";
     }
   }
 }

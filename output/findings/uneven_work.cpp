@@ -80,13 +80,14 @@ void find_uneven_ranks(const RunFacts& run, std::vector<Finding>& findings) {
        .function = culprit,
        .source = culprit ? hottest_line(run, *culprit) : SourceLine{},
        .who = fmt::format("rank {}", slowest.number),
-       .evidence =
-           fmt::format("It works for {} of {}, and the mean rank for {}. Rank {} waits {} in MPI.",
-                       seconds_text(slowest.split.working()), run.data.metrics[metric].name,
-                       seconds_text(balance.mean_work()), idlest->number,
-                       seconds_text(idlest->split[ActivityKind::kMpi])),
+       .evidence = fmt::format(
+           "This rank works for {} of {}, and the average rank for {}. Rank {} waits {} in MPI.",
+           seconds_text(slowest.split.working()), run.time_name(metric),
+           seconds_text(balance.mean_work()), idlest->number,
+           seconds_text(idlest->split[ActivityKind::kMpi])),
        .saving = saving,
-       .advice = "Divide the work evenly. If it is even, check that rank's node and binding.",
+       .advice =
+           "Divide the work evenly. If it is even already, check this rank's node and binding.",
        .options = {"--view", "imbalance", "--metric", run.data.metrics[metric].name}});
 }
 
@@ -97,9 +98,10 @@ Finding uneven_threads(const RunFacts& run, const Balance& balance, const Spread
           .title = "One thread has more work than the others",
           .function = spread.function,
           .who = fmt::format("{}thread {}", owner, spread.max_member),
-          .evidence = fmt::format("It works there for {} of {}, and the mean of {} threads for {}.",
-                                  seconds_text(spread.max), run.data.metrics[run.cpu].name,
-                                  balance.members.size(), seconds_text(spread.mean)),
+          .evidence = fmt::format(
+              "This thread works there for {} of {}, and the average of {} threads is {}.",
+              seconds_text(spread.max), run.time_name(run.cpu), balance.members.size(),
+              seconds_text(spread.mean)),
           .saving = run.slowdown * spread.gain(),
           .options = {"--view", "imbalance"}};
 }
@@ -117,7 +119,7 @@ void find_uneven_regions(const RunFacts& run, std::vector<Finding>& findings) {
     }
     Finding& finding = findings.emplace_back(uneven_threads(run, balance, *spread));
     finding.source = hottest_line(run, region.function);
-    finding.evidence += fmt::format(" The team is idle for {} of the region.",
+    finding.evidence += fmt::format(" The threads wait for {} of their time in the region.",
                                     percent_text(region.idle, region.thread_time));
     finding.saving = region.gain;
     finding.advice = "Try schedule(dynamic) or schedule(guided), or divide the work by its cost.";
@@ -197,10 +199,9 @@ void find_serial_sections(const RunFacts& run, std::vector<Finding>& findings) {
          .source = code.source,
          .who = run.ranks_in(code.function),
          .evidence = fmt::format(
-             "It runs outside parallel regions, and leaves the workers of {}-thread teams idle for "
-             "{}, which is {} of all their teams' time.",
-             summary.team_size, seconds_text(code.idle),
-             percent_text(code.idle, summary.team_time)),
+             "This code runs outside any parallel region. Meanwhile the other threads wait for "
+             "{} in all, which is {} of the OpenMP threads' time.",
+             seconds_text(code.idle), percent_text(code.idle, summary.team_time)),
          .saving = saving,
          .advice = "Put its loops into a parallel region, or run more ranks with fewer threads.",
          .options = {"--view", "top-down", "--metric", std::string(kOpenMpIdle)}});

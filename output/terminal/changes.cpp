@@ -33,9 +33,11 @@ class ChangePrinter {
                 telling_callers(), &ChangeRow::inclusive);
     print_table("Call paths", comparison_.paths, &ChangeRow::self);
     if (marked_) {
-      screen_.heading(repeated()
-                          ? "~ is within the noise of these runs: more of them would tell."
-                          : "~ is within sampling noise: longer runs or a higher rate would tell.");
+      screen_.heading(
+          repeated()
+              ? "~ marks a change within the noise of these runs. More runs would reduce the noise."
+              : "~ marks a change within sampling noise. Longer runs or a higher rate would reduce "
+                "the noise.");
     }
   }
 
@@ -83,17 +85,19 @@ class ChangePrinter {
     screen_.paragraph(
         fmt::format("The {} should stay at {}, and is {}. Percentages below are shares of that.",
                     strong ? "sum over all " + comparison_.worker_noun + "s"
-                           : "mean a " + comparison_.worker_noun,
+                           : "mean for one " + comparison_.worker_noun,
                     text(total.before), text(total.after)),
         Ink::kPlain, 2);
     if (before.overview.elapsed == 0 || after.overview.elapsed == 0) return;
     const double ideal =
         before.overview.elapsed * (strong ? 1.0 * before.workers / after.workers : 1);
     screen_.paragraph(
-        fmt::format(
-            "Elapsed time should be {}, and is {}: {} efficient.{}", seconds_text(ideal),
-            seconds_text(after.overview.elapsed), percent_text(ideal, after.overview.elapsed),
-            comparison_.metric.name == kCpuTime ? " --metric REALTIME adds blocked waits." : ""),
+        fmt::format("Elapsed time should be {}, and is {}: {} efficient.{}", seconds_text(ideal),
+                    seconds_text(after.overview.elapsed),
+                    percent_text(ideal, after.overview.elapsed),
+                    comparison_.metric.name == kCpuTime
+                        ? " --metric REALTIME also counts the time for which threads were blocked."
+                        : ""),
         Ink::kPlain, 2);
   }
 

@@ -12,25 +12,18 @@ namespace {
 
 constexpr std::size_t kFindingIndent = 5;
 
-std::string finding_headline(const Finding& finding, double elapsed) {
-  if (!finding.saving) return finding.title + ": a risk";
-  const std::string share = elapsed > 0 ? " (" + percent_text(*finding.saving, elapsed) + ")" : "";
-  return fmt::format("{}: up to {}{}", finding.title, seconds_text(*finding.saving), share);
-}
-
+/// "heat.cpp:61 in sweep, most on rank 1"
 std::string finding_place(const Page& page, const Finding& finding) {
   std::string text;
-  const auto add = [&](const std::string& part) {
-    if (!part.empty()) text += (text.empty() ? "" : ", ") + part;
-  };
-  if (finding.function) {
-    add(page.screen.fitted_name(page.names.name(*finding.function), page.screen.width() * 2 / 3));
-  }
   if (finding.source.line != 0) {
-    add(fmt::format("{}:{}", base_name(page.names[finding.source.file]), finding.source.line));
+    text = fmt::format("{}:{}", base_name(page.names[finding.source.file]), finding.source.line);
   }
-  add(finding.who);
-  return text;
+  if (finding.function) {
+    if (!text.empty()) text += " in ";
+    text +=
+        page.screen.fitted_name(page.names.name(*finding.function), page.screen.width() * 2 / 3);
+  }
+  return text + (text.empty() || finding.who.empty() ? "" : ", ") + finding.who;
 }
 
 }  // namespace
@@ -39,7 +32,9 @@ void print_findings(const Page& page) {
   const std::vector<Finding> findings = find_findings(page.data);
   const bool is_summary = page.request.view == View::kSummary;
   if (findings.empty()) {
-    if (!is_summary) page.screen.heading("No findings.");
+    if (!is_summary)
+      page.screen.heading(
+          "There are no findings. The views top-down, lines and loops show where the time went.");
     return;
   }
   const double elapsed = overview_of(page.data).elapsed;
@@ -49,12 +44,12 @@ void print_findings(const Page& page) {
     if (is_summary && index == kMostFindings) {
       const std::size_t others = findings.size() - index - 1;
       page.screen.paragraph(
-          fmt::format("Also: {}{}. See --view findings.", finding_headline(finding, elapsed),
+          fmt::format("Also: {}{}. See --view findings.", headline_of(finding, elapsed),
                       others > 0 ? fmt::format(", and {} more", others) : ""),
           Ink::kYellow, 2);
       return;
     }
-    page.screen.paragraph(fmt::format("{}. {}", index + 1, finding_headline(finding, elapsed)),
+    page.screen.paragraph(fmt::format("{}. {}", index + 1, headline_of(finding, elapsed)),
                           finding.saving ? heat(*finding.saving, elapsed) : Ink::kYellow, 2);
     if (const std::string place = finding_place(page, finding); !place.empty()) {
       page.screen.paragraph(place, Ink::kBold, kFindingIndent);

@@ -21,7 +21,8 @@ std::string loop_marks(const NamedLoop& loop) {
                                         : fmt::format("[stride {} B]", grouped(loop.body.stride)));
 }
 
-Row loop_row(const Page& page, const LoopTotal& total, SourceFiles& sources) {
+Row loop_row(const Page& page, const LoopTable& table, const LoopTotal& total,
+             SourceFiles& sources) {
   constexpr std::size_t kDeepestIndent = 8;
   const NamedLoop& loop = total.main_copy;
   const fnbounds::LoopBody& body = loop.body;
@@ -34,8 +35,15 @@ Row loop_row(const Page& page, const LoopTotal& total, SourceFiles& sources) {
                  count_cell(body.divisions),
                  count_cell(body.gathers),
                  count_cell(body.calls)};
-  row.indent = std::string(std::min(total.depth, kDeepestIndent), ' ') +
-               elided(loop_label(loop, page.names), page.screen.width() / 4) + "  ";
+  row.indent = std::string(std::min(total.depth, kDeepestIndent), ' ');
+  const std::string label = elided(loop_label(loop, page.names), page.screen.width() / 4);
+  // A nest names its function once.
+  if (total.parent && table.rows[*total.parent].main_copy.function == loop.function) {
+    row.name = label;
+    row.remark.clear();
+  } else {
+    row.indent += label + "  ";
+  }
   row.mark = loop_marks(loop);
   const std::string& file = page.names[loop.source.file];
   if (const auto text =
@@ -58,7 +66,7 @@ void print_loops(const Page& page) {
     in_loops += cost.self;
     if (cost.inclusive == 0 || cost.inclusive < page.least(0.5)) continue;
     if (total.depth >= page.request.depth.value_or(SIZE_MAX)) continue;
-    rows.push_back(loop_row(page, total, sources));
+    rows.push_back(loop_row(page, table, total, sources));
   }
   page.screen.heading("Loops, by " + page.metric.name);
   page.screen.table({"self", "total", "vector", "bits", "div", "gather", "calls", "loop"}, rows);
@@ -69,11 +77,12 @@ void print_loops(const Page& page) {
         Ink::kPlain, 2);
     return;
   }
-  page.screen.heading(fmt::format("{} of {} is computing in these and smaller loops.",
+  page.screen.heading(fmt::format("These loops and smaller ones compute for {} of the {}.",
                                   percent_text(in_loops, page.total), page.metric.name));
   page.screen.paragraph(
-      "vector: the share of the loop's arithmetic instructions that work on whole vectors; bits: "
-      "their width. div, gather and calls count instructions in the loop's body.",
+      "The column vector is the share of a loop's arithmetic instructions that work on whole "
+      "vectors, "
+      "and bits is their width. The columns div, gather and calls count instructions in its body.",
       Ink::kFaint);
 }
 

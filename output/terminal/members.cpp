@@ -69,7 +69,7 @@ void print_spreads(const Page& page, const Balance& balance, const std::string& 
     rows.back().figures = figures(spread.min, spread.mean, spread.max, spread.max_member);
     if (spread.waiting) rows.back().figures.erase(rows.back().figures.begin());
   }
-  page.screen.heading("Work by function, without its waits; balance would win the gain");
+  page.screen.heading("Work by function (the gain is what perfect balance would save)");
   page.screen.table({"gain", "min", "mean", "max", noun, "function"}, work);
   if (!waits.empty()) page.screen.heading("Waits by call");
   page.screen.table({"min", "mean", "max", noun, "call"}, waits);
@@ -91,7 +91,8 @@ void print_imbalance(const Page& page) {
   const std::vector<std::string> findings = describe_imbalance(data, page.request.metric);
   if (findings.empty()) {
     return page.screen.heading(
-        "Nothing to balance: there are no two ranks, and no two working threads in one process.");
+        "There is nothing to compare: the run has neither two ranks nor a process with two working "
+        "threads.");
   }
   page.screen.heading("Imbalance");
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
@@ -102,8 +103,8 @@ void print_imbalance(const Page& page) {
   std::string owner;
   if (data.processes.size() > 1) owner = " of " + process_label(data.processes[threads.process]);
   if (data.threaded_processes > 1) {
-    owner +=
-        fmt::format(" (the worst of {})", counted(data.threaded_processes, "process", "processes"));
+    owner += fmt::format(" (the least balanced of {})",
+                         counted(data.threaded_processes, "process", "processes"));
   }
   print_balance(page, threads, "thread", owner);
 }

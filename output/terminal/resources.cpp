@@ -157,8 +157,9 @@ class ResourceView {
       draw(kResourceLabels[index], rates,
            [&](double rate) { return resource_text(static_cast<Resource>(index), rate) + "/s"; });
     }
-    page_.screen.paragraph("Each chart rises through .:-=+*#% to @, which is the figure beside it.",
-                           Ink::kFaint, 2);
+    page_.screen.paragraph(
+        "The characters .:-=+*#%@ go from low to high, and @ is the figure on the right.",
+        Ink::kFaint, 2);
   }
 
   [[nodiscard]] std::vector<double> summed(
@@ -226,9 +227,9 @@ class ResourceView {
   }
 
   void print_growth() const {
-    print_growth_paths("While memory grew, the samples in page faults were in",
+    print_growth_paths("Where new memory was first touched, by the time in page faults",
                        &ProcessResources::faulting);
-    print_growth_paths("While memory grew, these call paths ran", &ProcessResources::running);
+    print_growth_paths("What ran while memory grew", &ProcessResources::running);
   }
 
   void print_files() const {

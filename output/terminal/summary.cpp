@@ -161,8 +161,7 @@ void print_summary(const Page& page) {
   for (const std::string& sentence : findings) page.screen.paragraph(sentence, Ink::kPlain, 2);
   print_parallel_use(page);
   page.screen.heading(
-      "More: --view top-down|bottom-up|flat|lines|loops|imbalance|threads|resources, -o "
-      "report.html");
+      "For more, try --view top-down, lines, loops or resources, or -o report.html.");
 }
 
 }  // namespace hpcsample::report

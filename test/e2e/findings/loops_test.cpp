@@ -32,7 +32,7 @@ TEST_F(Loops, AreNestedWithTheirLinesAfterTheBinaryIsGone) {
   const std::string view = report({"--view", "loops"});
   EXPECT_THAT(view,
               ContainsRegex("  planted.c:[0-9]+  sweep_columns.*\n +for \\(int i = 0; i < n.*\n"
-                            ".*   planted.c:[0-9]+  sweep_columns.*stride 8,192 B.*\n"
+                            ".*   planted.c:[0-9]+ .stride 8,192 B.\n"
                             " +for \\(int j = 0; j < n"));
   EXPECT_EQ(hottest().at("vector_share"), 0);
   EXPECT_THAT(

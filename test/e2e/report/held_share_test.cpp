@@ -22,6 +22,7 @@ TEST(RealRun, TheShareOfTimeHeldIsTheSameEverywhere) {
   EXPECT_NEAR(number_after(squeezed(report({temp / "m"})), "were held "), held, kLastDigit);
   const std::string focused = report({temp / "m", "--focus", "read", "-f", "json"});
   EXPECT_NEAR(100 * number_after(focused, "\"held_share\":"), held, kLastDigit);
+  EXPECT_THAT(report({temp / "m", "--from", "0.1s"}), Not(HasSubstr("were held")));
   const std::string log = read_file(files_in(temp / "m", ".log").at(0)).value();
   EXPECT_NEAR(number_after(log, "time held: "), held, kLastDigit);
 }

@@ -17,17 +17,26 @@ std::string view(const std::string& directory, const std::string& name, const Co
 TEST(Summary, AnswersTheFirstQuestionsOnOneScreen) {
   const TempDir temp;
   const std::string text = report({write_job(temp), "--width", "80"});
-  EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 32);
+  // The findings come first and fit a small terminal. All the rest takes one tall screen.
+  const auto lines_before = [&](std::size_t end) {
+    return std::ranges::count(text.substr(0, end), '\n');
+  };
+  const auto end_of_findings = lines_before(text.find("\nWall time"));
+  const auto finding_lines = end_of_findings - lines_before(text.find("\nFindings"));
+  EXPECT_LE(end_of_findings, 16) << text;
+  EXPECT_LE(lines_before(text.size()) - finding_lines, 32) << text;
   for (const char* expected : {
            "2 ranks, 2 threads on node1: 5.00 s elapsed, 8.00 s CPUTIME, 10.0 s REALTIME",
            "1,600 samples, 100% whole stacks",
-           "Left out: 1 idle helper thread and the launcher (mpiexec), 250 ms of CPU time.",
+           "Left out: 1 idle helper thread and the launcher (mpiexec), with 250 ms of CPU time.",
+           "1. One rank has more work than the others: up to 1.50 s (30.0%) app.c:3 in kernel, "
+           "rank 0",
            "computing 50.0%, MPI 30.0%, I/O 20.0%",
            "100.0% 8.00 s main app 62.5% 5.00 s solve app 50.0% 4.00 s kernel [inlined] app",
            "37.5% 3.00 s 37.5% 3.00 s PMPI_Wait [with MPI's internals]",
-           "The slowest is rank 0, with 4.00 s of work (CPUTIME); the mean is 2.50 s",
-           "Balance would win 1.50 s (37.5%), most of all in kernel.",
-           "Rank 1 waits in MPI for 3.00 s (60.0% of its total), most of all in PMPI_Wait.",
+           "The slowest is rank 0, with 4.00 s of work (CPUTIME outside waits). The mean is 2.50 s",
+           "Perfect balance would save 1.50 s (37.5%), most of all in kernel.",
+           "Rank 1 waits in MPI for 3.00 s (60.0% of its time), most of all in PMPI_Wait.",
        }) {
     EXPECT_THAT(squeezed(text), HasSubstr(expected));
   }
@@ -80,8 +89,9 @@ TEST(Views, NameTheSlowThreadAndIgnoreOneThatOnlyJoins) {
     run.add({.thread = 3}, {{{"watchdog", {"sleep", "libc.so.6"}}, 0, 3, "clock_nanosleep"}});
   }
   const std::string text = view(temp.path(), "summary");
-  EXPECT_THAT(text, HasSubstr("thread 2, with 3.00 s of work (CPUTIME); the mean is 2.00 s"));
-  EXPECT_THAT(text, HasSubstr("Balance would win 1.00 s (33.3%), most of all in chunk."));
+  EXPECT_THAT(
+      text, HasSubstr("thread 2, with 3.00 s of work (CPUTIME outside waits). The mean is 2.00 s"));
+  EXPECT_THAT(text, HasSubstr("Perfect balance would save 1.00 s (33.3%), most of all in chunk."));
   EXPECT_EQ(Folded::of(temp.path(), {"--metric", "REALTIME"}).under("watchdog"), 3e6);
 }
 

@@ -103,13 +103,11 @@ KEPT static char* remember(size_t bytes) {
   return (char*)block;
 }
 
-// It keeps to the clock, since growth is judged over wall time.
 static void memory_growth(void) {
-  const double start = seconds_on(CLOCK_MONOTONIC);
   for (int step = 0; step < 100; ++step) {
-    char* block = remember(1 << 20);
+    char* block = remember(2 << 20);
     if (clean) free(block);
-    while (seconds_on(CLOCK_MONOTONIC) < start + 0.011 * step) usleep(1000);
+    work_for(0.008);
   }
 }
 
