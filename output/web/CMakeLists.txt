@@ -1,4 +1,4 @@
-hpcsample_library(web USES analysis PRIVATE hpcsample_export hpcsample_terminal dep::fmt)
+hpcsample_library(web USES analysis PRIVATE hpcsample_export hpcsample_findings hpcsample_terminal dep::fmt)
 set_target_properties(hpcsample_web PROPERTIES UNITY_BUILD ON)
 
 # The page's files become one template. Its modules are joined without their imports, so their

@@ -7,10 +7,12 @@
 
 #include "fnbounds/base/text.hpp"
 #include "output/analysis/imbalance.hpp"
+#include "output/analysis/overview.hpp"
 #include "output/analysis/source_files.hpp"
 #include "output/analysis/totals.hpp"
 #include "output/export/json_document.hpp"
 #include "output/export/json_parallel.hpp"
+#include "output/findings/findings.hpp"
 #include "output/terminal/reports.hpp"
 #include "output/web/page_history.hpp"
 #include "output/web/page_loops.hpp"
@@ -100,6 +102,20 @@ void write_page_metrics(const Dataset& data, const PageTree& paths, JsonWriter& 
   });
 }
 
+void write_page_findings(const Dataset& data, const PageTree& paths, JsonWriter& json) {
+  const double elapsed = overview_of(data).elapsed;
+  std::size_t place = 0;
+  json.objects(find_findings(data), [&](const Finding& finding) {
+    json.field("kind", kFindingKeys[raw(finding.kind)]).field("first", place++ < kMostFindings);
+    json.field("headline", headline_of(finding, elapsed));
+    json.field("share", elapsed > 0 ? finding.saving.value_or(0) / elapsed : 0);
+    json.field("function", finding.function ? paths.number(*finding.function) : std::nullopt);
+    json.field("file", data.names[finding.source.file]).field("line", finding.source.line);
+    json.field("who", finding.who).field("evidence", finding.evidence);
+    json.field("advice", finding.advice).key("options").values(finding.options);
+  });
+}
+
 std::string terminal_summary(const Dataset& data, const ViewRequest& request) {
   std::ostringstream text;
   print_report(data, {.metric = request.metric, .source_path = request.source_path},
@@ -123,6 +139,7 @@ void write_web_page(const Dataset& data, const ViewRequest& request, std::ostrea
       std::istringstream text(terminal_summary(data, request));
       for (std::string line; std::getline(text, line);) json.value(printable(line));
     });
+    write_page_findings(data, paths, json.key("findings"));
     write_page_metrics(data, paths, json.key("metrics"));
     paths.write_fields(json, data.metrics);
     write_page_threads(data, paths, axis, json);

@@ -17,11 +17,17 @@ investigate('which rank is slow, and on which line?', async (user) => {
                    ['50.0%|4.00 s|50.0%|kernel', '37.5%|3.00 s|37.5%|PMPI_Waitwith MPI’s internals']);
   const summary = await user.terminal();
   includes(summary, '37.5% 3.00 s 37.5% 3.00 s PMPI_Wait');
-  for (const note of await user.texts('#warnings p')) includes(summary, note);
+  await user.checkSummaryAgainstTerminal();
   for (const share of await user.texts('#activities .legend > span')) includes(summary, share);
   includes(await user.text('#imbalance'), 'The slowest is rank 0');
 
-  await user.click('Who works and who waits');
+  await user.click('app.c:3');
+  includes(await user.rows(), '50.0%|50.0%|3|sum += a[i] < b[i];|kernel');
+  await user.travel(-1, '#findings h3', '1. One rank has more work than the others: up to 1.50 s (30.0%)');
+  includes(await user.text('.evidence'), 'works for 5.00 s of wall time');
+  await user.click('Show the evidence for finding 1');
+  assert.match((await user.rows('#members'))[0], /^rank 0\|5\.00 s/);
+  await user.page.select('#metric', 'CPUTIME');
   assert.deepEqual(await user.rows('#members'), ['rank 0|4.00 s|0|Call pathsCompare', 'rank 1|1.00 s|3.00 s|Call pathsCompare']);
   await user.click('Call paths of rank 0');
   await user.clickFrame(2, 0.1);
@@ -31,6 +37,22 @@ investigate('which rank is slow, and on which line?', async (user) => {
   await user.click('Source lines');
   includes(await user.rows(), '80.0%|80.0%|3|sum += a[i] < b[i];|kernel');
   includes(await user.terminal(), '80.0% 3.20 s 80.0% app.c:3');
+});
+
+investigate('what should change in two real programs, and what is the evidence?', async (user) => {
+  await user.open('scalar_loop');
+  await user.checkSummaryAgainstTerminal();
+  await user.showEvidence('A scalar loop strides through memory');
+  const [inner] = (await user.rows()).filter((row) => row.includes('stride 8,192 B'));
+  includes(await user.terminal(), ` ${inner.split('|').slice(0, 3).join(' ')} `);
+  assert.equal(await user.text('#name'), 'sweep_columns');
+
+  await user.open('small_io');
+  await user.checkSummaryAgainstTerminal();
+  await user.showEvidence('Many small writes');
+  const [time, call, file] = await user.texts('#files .picked td');
+  assert.match(file, /planted\.out put/);
+  includes(await user.terminal(), ` ${time} ${call} `);
 });
 
 investigate('how does rank 1 differ from rank 0?', async (user) => {
@@ -94,7 +116,9 @@ investigate('does the selection outlast a change of metric, Back, and reloading?
 
 investigate('what share do the operators have, and why is the run so slow?', async (user) => {
   await user.open('cpp');
-  includes(await user.text('#no-cpu'), 'For 50.0% of the computing time the thread had no CPU');
+  includes(await user.text('#findings'), 'had no CPU, or were paging, for 50.0% of the time');
+  await user.checkSummaryAgainstTerminal();
+  includes(await user.text('#warnings'), 'ran without being profiled: helper');
   for (const [text, found] of [['operator*', '1 function matches: 500 ms (5.0%)'], ['operator()', '1 function matches: 3.00 s (30.0%)'],
                                ['operator|', 'No function in this selection matches.']]) {
     await user.fill('#search', text);
@@ -157,7 +181,7 @@ investigate('what does a real run do after its start-up, and what does it use?',
   const loops = await user.page.$$eval('tbody tr', (all) => all.map(
       (row) => [...[...row.cells].slice(0, 7).map((cell) => cell.textContent || '-'), row.querySelector('code').textContent].join(' ')));
   assert(loops.length > 0);
-  for (const loop of loops) includes(await user.terminal(), ` ${loop}`);
+  for (const loop of loops) includes((await user.terminal()).replaceAll('\n', ' '), ` ${loop}`);
 
   await user.tab('Resources');
   const printed = await user.terminal();
@@ -183,7 +207,9 @@ investigate('what does a real run do after its start-up, and what does it use?',
 investigate('what keeps a real OpenMP team idle, and what does one thread do?', async (user) => {
   await user.open('team');
   includes(await user.terminal(), (await user.rows('#efficiency'))[0].split('|').slice(1).join(' '));
-  await user.click('What keeps OpenMP threads idle');
+  const [share, idle] = (await user.rows('#idle'))[0].split('|');
+  includes(await user.terminal(), ` ${share} ${idle} `);
+  await user.click('The call paths of the idle time');
   await user.tab('Bottom-up');
   await user.checkAgainstTerminal();
   await user.page.select('#metric', 'REALTIME');

@@ -112,6 +112,20 @@ export class User {
     assert(printed.includes(` ${total}`), `"${total}" is not in\n${printed}`);
   }
 
+  /** The warnings and the findings have to be the terminal's, in its words. */
+  async checkSummaryAgainstTerminal() {
+    const printed = (await this.terminal()).replace(/\s+/g, ' ');
+    const sentences = await this.texts('#warnings p, #findings > div .finding :is(h3, p)');
+    assert.equal(sentences.filter((text) => /^\d\. /.test(text)).length, printed.match(/ \d\. [A-Z]/g).length);
+    for (const text of sentences) assert(printed.includes(text.replaceAll(' us ', ' µs ')), `"${text}" is not in\n${printed}`);
+  }
+
+  /** Follows the finding with this title. */
+  async showEvidence(title) {
+    const place = (await this.texts('.finding h3')).findIndex((headline) => headline.includes(title));
+    await this.click(`Show the evidence for finding ${place + 1}`);
+  }
+
   async checkAccessibility() {
     if (await this.page.evaluate(() => !('axe' in window))) await this.page.evaluate(AXE);
     const faults = await this.page.evaluate(async () => (await axe.run({resultTypes: ['violations']})).violations.map(

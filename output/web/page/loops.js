@@ -89,16 +89,17 @@ export class LoopView {
     }
     const share = (/** @type {number} */ value) => figure(value > 0 && figures.percent(value), value / figures.profile.total);
     const lines = listed.map(({row, depth}) => {
-      const {label, file, line, function: index} = rows[row];
+      const {label, file, line, parent, function: index} = rows[row];
       const {self, total, vector, main} = sums[row];
       const {vectorShare, bits, divisions, gathers, calls, stride, approximate} = copies[main];
+      const isInSameFunction = !search && depth > 0 && rows[parent ?? row].function === index;
       const text = run.data.sources?.find((source) => source.file === file)?.text[line];
       return make(
           'tr', index === session.pickedFunction ? {class: 'picked'} : {}, share(self), share(total),
           figure(`${fixed(100 * (self > 0 ? vector / self : vectorShare), 0)}%`),
           ...[bits, divisions, gathers, calls].map((count) => figure(count > 0 && `${count}`, 0, 'count wide')),
           make('td', {class: 'indented', style: `--depth:${Math.min(depth, 8)}`}, make('code', {}, `${label} `),
-               index !== null && functionLink(session, index, null, 48), approximate && tag('approximate'),
+               index !== null && !isInSameFunction && functionLink(session, index, null, 48), approximate && tag('approximate'),
                stride !== null && tag(stride === 0 ? 'variable stride' : `stride ${stride.toLocaleString('en')} B`),
                text && make('div', {class: 'source muted'}, text.trim())));
     });

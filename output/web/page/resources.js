@@ -80,12 +80,12 @@ export class ResourceView {
     const drawn = [...kinds.keys()].filter((kind) => this.heights[kind].some((height) => height > 0));
     const whose = isAll || rows.length === threads.length ? counted(threads.length, 'process', 'processes') :
         `the ${rows.length} of the ${threads.length} selected processes that this page holds`;
-    refill(this.element,
+    refill(this.element, this.causes(figures),
            drawn.length > 0 && card(`Over time, summed over ${whose}`, make('div', {class: 'columns charts'}, ...drawn.map((kind) => make(
                'div', {}, make('div', {}, `${kinds[kind].label} `,
                                make('span', {class: 'muted'}, `up to ${this.heightText(kind, Math.max(...this.heights[kind]))}`)),
                this.charts[kind].element)))),
-           this.spreads(figures, threads), this.causes(figures));
+           this.spreads(figures, threads));
     for (const kind of drawn) this.draw(kind);
   }
 
@@ -158,16 +158,17 @@ export class ResourceView {
   causes({isWhole}) {
     const {growth, growthInFaults, files} = this.resources;
     const scope = isWhole ? '' : ', in the whole run';
+    const marks = (/** @type {CodePlace} */ own) => (own.function !== null && own.function === this.session.pickedFunction ? {class: 'picked'} : undefined);
     const place = (/** @type {CodePlace} */ own) => make(
-        'div', {}, own.function !== null && functionLink(this.session, own.function, null, 48), make('span', {class: 'muted'}, ` ${own.place}`));
+        'span', {}, own.function !== null && functionLink(this.session, own.function, null, 48), make('span', {class: 'muted'}, ` ${own.place}`));
     return make(
         'div', {class: 'columns'},
         growth.length > 0 && card(`${growthInFaults ? 'What touched new memory' : 'What ran while memory grew'}${scope}`, table(
             [['Share', 'figure'], ['Function', '']],
-            growth.map((path) => make('tr', {}, figure(percentText(path.share, 1), path.share), make('td', {}, place(path)))))),
+            growth.map((path) => make('tr', marks(path), figure(percentText(path.share, 1), path.share), make('td', {}, place(path)))))),
         files.length > 0 && card(`Time in I/O calls${scope}`, table(
             [['Time', 'figure'], ['Call', 'figure change'], ['File', '']],
-            files.map((file) => make('tr', {}, figure(secondsText(file.seconds)), figure(file.call),
-                                     make('td', {}, make('code', {}, file.file), place(file)))))));
+            files.map((file) => make('tr', marks(file), figure(secondsText(file.seconds)), figure(file.call),
+                                     make('td', {}, make('code', {}, file.file), ' ', place(file)))), 'files')));
   }
 }

@@ -43,6 +43,7 @@ import {countText, secondsText} from './text.js';
  * @property {Axis} [axis] If the measurement has time slices.
  * @property {import('./loops.js').Loops} [loops]
  * @property {import('./efficiency.js').ParallelUse} [parallel]
+ * @property {import('./findings.js').Finding[]} [findings]
  * @property {Phase[]} [phases]
  * @property {GrowingCost[][]} [growing] By metric.
  * @property {import('./resources.js').Resources} [resources]

@@ -1,6 +1,7 @@
 // The first screen: what the terminal's summary says, with a way from each part to its evidence.
 import {activityBar, activityLegend, card, figure, functionLink, link, make, refill, tag, table} from './dom.js';
-import {efficiencyCard} from './efficiency.js';
+import {efficiencyCard, idleCard} from './efficiency.js';
+import {FindingList} from './findings.js';
 import {BottomUp, TopDown} from './outline.js';
 import {patternOfName} from './pattern.js';
 import {NO_SELECTION} from './selection.js';
@@ -24,6 +25,7 @@ export class Summary {
     const {terminal} = session.run.data;
     this.session = session;
     this.hint = '';
+    this.findings = new FindingList(session);
     this.content = make('div');
     this.element = make('div', {class: 'scroller cards', tabindex: '0'}, this.content, terminal && make(
         'details', {}, make('summary', {}, 'The terminal’s summary of the whole run'), make('pre', {}, terminal.join('\n'))));
@@ -38,24 +40,23 @@ export class Summary {
 
   /** @param {SummaryFigures} figures */
   overview(figures) {
-    return [this.activities(figures),
-            make('div', {class: 'columns'}, this.topFunctions(figures), this.hotPath(figures)),
-            this.imbalance(figures), efficiencyCard(this.session, figures.isWhole), this.phases(figures)];
+    const {isWhole} = figures;
+    // What follows the selection goes before what does not.
+    const findings = this.findings.card(isWhole);
+    return [isWhole && findings, this.activities(figures),
+            make('div', {class: 'columns'}, this.topFunctions(figures), this.hotPath(figures)), !isWhole && findings,
+            this.phases(figures), this.imbalance(figures),
+            make('div', {class: 'columns'}, efficiencyCard(this.session, isWhole), idleCard(this.session, isWhole))];
   }
 
   /** @param {SummaryFigures} figures */
   activities(figures) {
     const {run} = figures;
-    const [wall, cpu] = [run.metricNamed('REALTIME'), run.metricNamed('CPUTIME')];
+    const wall = run.metricNamed('REALTIME');
     const {activities, total} = figures.profileOf(wall >= 0 ? wall : figures.metric);
     const title = wall >= 0 ? 'Wall time' : `${figures.metricName} by activity`;
-    const offCpu = wall >= 0 && cpu >= 0 ? activities[0] - figures.profileOf(cpu).activities[0] : 0;
-    const lackedCpu = offCpu > 0.2 * activities[0] && offCpu > 0.05 * total && offCpu > 0.05e9;
     return card(`${title}${figures.threads.length > 1 ? ', all threads together' : ''}`, activityBar(run, activities, total),
-                make('div', {id: 'activities'}, activityLegend(run, activities)),
-                lackedCpu && make('p', {id: 'no-cpu', class: 'warning'},
-                                  `For ${percentText(offCpu, activities[0])} of the computing time the thread had ` +
-                                  'no CPU: more threads than cores, other jobs, or paging.'));
+                make('div', {id: 'activities'}, activityLegend(run, activities)));
   }
 
   /**

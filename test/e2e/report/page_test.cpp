@@ -1,13 +1,17 @@
 // Writes runs with known answers, and their pages. test/web investigates them in two browsers.
 
+#include <filesystem>
+#include <fstream>
 #include <random>
 
+#include "output/format/losses.hpp"
 #include "test/e2e/report/runs.hpp"
 
 namespace hpcsample::test {
 namespace {
 
-/// Operators, a lambda and a long name, in a thread that had a CPU for half of its time.
+/// Operators, a lambda and a long name, in a thread that had a CPU for half of its time. A
+/// program that it started was not profiled.
 void write_cpp_run(const TempDir& temp) {
   const std::string long_name =
       "void grid::apply<" + std::string(240, 'T') + ">(grid::Mesh const&, double)";
@@ -20,6 +24,9 @@ void write_cpp_run(const TempDir& temp) {
                 {{"main", "setup", "norm"}, 0.25, 0.5},
                 {{"main", "check", "norm"}, 0.5, 1},
                 {{"main", {std::string(60, 'a'), "app"}}, 0.25, 0.5}});
+  std::filesystem::create_directories(temp / "cpp/hpcsample");
+  std::ofstream(temp / "cpp/hpcsample/node1.losses")
+      << output::encode_losses(std::array{output::Loss{"untraced", 1, {"helper"}}});
 }
 
 /// 300 random paths, all but one of which end in hot_leaf.
@@ -81,7 +88,14 @@ void write_pages(const TempDir& temp) {
   const Result team = run({hpcsample_path(), "-o", temp / "team", target_path("uneven_region")},
                           {.environment = {"OMP_WAIT_POLICY=passive"}});
   EXPECT_EQ(team.exit_code, 0) << team.err;
-  for (const std::string name : {"stages", "team", "job", "hostile", "deep", "cpp", "wide"}) {
+  for (const std::string fault : {"scalar_loop", "small_io"}) {
+    const Result planted =
+        run({hpcsample_path(), "-o", temp / fault, target_path("planted"), fault},
+            {.directory = temp.path()});
+    EXPECT_EQ(planted.exit_code, 0) << planted.err;
+  }
+  for (const std::string name :
+       {"stages", "team", "scalar_loop", "small_io", "job", "hostile", "deep", "cpp", "wide"}) {
     report({temp / name, "-o", temp / (name + ".html")});
   }
   report({temp / "paths", "--min-percent", "5", "-o", temp / "paths.html"});
