@@ -51,7 +51,7 @@ def slices() -> None:
             print(f"{'':9} {added} bytes of slices and resources, {loops} of loops: the directory"
                   f" is {directory / (directory - added - loops):.2f}x its size without them, its"
                   f" profiles alone {alone / (alone - added):.2f}x")
-            for options in ([], ["--from", "1s"], ["--view", "resources"], ["--view", "loops"]):
+            for options in ("", "--from 1s", "--view resources", "--view loops"):
                 start = time.perf_counter()
-                output_of([HPCSAMPLE, "report", str(data), *options])
-                print(f"{'':9} report {' '.join(options):17} {time.perf_counter() - start:.2f} s")
+                output_of([HPCSAMPLE, "report", str(data), *options.split()])
+                print(f"{'':9} report {options:17} {time.perf_counter() - start:.2f} s")
