@@ -13,6 +13,7 @@
 #include "fnbounds/base/text.hpp"
 #include "output/format/input_file.hpp"
 #include "output/names/structure.hpp"
+#include "output/names/xml_text.hpp"
 
 namespace hpcsample::output {
 namespace {
@@ -21,35 +22,6 @@ using fnbounds::NamedCode;
 
 /// Absolute, since hpcprof's versions differ in how they match a relative one to its structure.
 constexpr std::string_view kNamedCodeRoot = "/hpcsample-named-code/";
-
-std::string named_code_attribute(std::string_view text) {
-  std::string escaped;
-  for (const char character : printable(text)) {
-    switch (character) {
-      case '<':
-        escaped += "&lt;";
-        break;
-      case '>':
-        escaped += "&gt;";
-        break;
-      case '&':
-        escaped += "&amp;";
-        break;
-      case '"':
-        escaped += "&quot;";
-        break;
-      default:
-        escaped += character;
-    }
-  }
-  // These two are valid UTF-8, but no XML may hold them.
-  for (const std::string_view forbidden : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
-    for (std::size_t at = 0; (at = escaped.find(forbidden, at)) != std::string::npos;) {
-      escaped.replace(at, forbidden.size(), "?");
-    }
-  }
-  return escaped;
-}
 
 /// Caches what a derived class finds.
 class NamedCodeNames : public ModuleNames {
@@ -173,17 +145,17 @@ std::string encode_named_code(const NamedCode& code, const ModuleEntry& entry) {
   std::string xml = fmt::format(
       "<?xml version=\"1.0\"?>\n<HPCToolkitStructure i=\"0\" version=\"4.9\" n=\"\">\n"
       "<LM i=\"1\" n=\"{}\" has-calls=\"0\" v=\"{{}}\">\n",
-      named_code_attribute(entry.path));
+      xml_text(entry.path));
   std::size_t id = 1;
   const auto byte_at = [](std::uint64_t at) {
     return fmt::format("{{[{:#x}-{:#x})}}", at, at + 1);
   };
   for (const auto& [file, in_file] : by_file) {
     xml += fmt::format("<F i=\"{}\" n=\"{}\">\n", ++id,
-                       file.empty() ? "[" + code.kind() + "]" : named_code_attribute(file));
+                       file.empty() ? "[" + code.kind() + "]" : xml_text(file));
     for (const NamedCode::Listed* listed : in_file) {
       xml += fmt::format("<P i=\"{}\" n=\"{}\" l=\"{}\" v=\"{}\">\n", ++id,
-                         named_code_attribute(listed->function->name), listed->function->first_line,
+                         xml_text(listed->function->name), listed->function->first_line,
                          byte_at(raw(listed->start)));
       for (const std::uint32_t line : listed->lines) {
         xml += fmt::format("<S i=\"{}\" l=\"{}\" v=\"{}\"/>\n", ++id, line,

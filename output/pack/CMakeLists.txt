@@ -1,1 +1,1 @@
-hpcsample_library(pack USES base format PRIVATE dep::fmt dep::zlib dep::zstd Threads::Threads)
+hpcsample_library(pack USES base format PRIVATE dep::fmt dep::zstd Threads::Threads)

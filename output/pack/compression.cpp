@@ -1,6 +1,5 @@
 #include "output/pack/compression.hpp"
 
-#include <zlib.h>
 #include <zstd.h>
 
 #include <memory>
@@ -35,10 +34,6 @@ void decompress(std::string_view frame, std::size_t size, std::string& into) {
     into.resize(start);
     throw Malformed("it cannot be decompressed");
   }
-}
-
-std::uint32_t checksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 }  // namespace hpcsample::output

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,8 +10,5 @@ std::string compress(std::string_view bytes);
 
 /// Appends the `size` bytes that `frame` holds. Throws Malformed if it holds anything else.
 void decompress(std::string_view frame, std::size_t size, std::string& into);
-
-/// CRC-32, as in gzip.
-std::uint32_t checksum(std::string_view bytes);
 
 }  // namespace hpcsample::output

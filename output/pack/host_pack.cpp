@@ -12,9 +12,9 @@
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/text.hpp"
 #include "output/format/bytes.hpp"
+#include "output/format/checksum.hpp"
 #include "output/format/folder_entry.hpp"
 #include "output/format/layout.hpp"
-#include "output/pack/compression.hpp"
 #include "output/pack/pack_index.hpp"
 
 namespace hpcsample::output {

@@ -8,6 +8,7 @@
 
 #include "fnbounds/base/address.hpp"
 #include "output/format/bytes.hpp"
+#include "output/format/checksum.hpp"
 #include "output/pack/compression.hpp"
 
 namespace hpcsample::output {

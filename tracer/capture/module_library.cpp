@@ -2,16 +2,13 @@
 
 #include <unistd.h>
 
-#include <filesystem>
-
+#include "fnbounds/base/helper_path.hpp"
 #include "tracer/capture/module_registry.hpp"
 
 namespace hpcsample::tracer {
 
 std::string default_helper_path() {
-  const std::filesystem::path program = read_link("/proc/self/exe").value_or("");
-  const std::string helper =
-      (program.parent_path() / HPCSAMPLE_HELPER_FROM_PROGRAM / "hpcfnbounds").lexically_normal();
+  const std::string helper = helper_path("hpcfnbounds");
   // Cray PALS and `srun --bcast` copy hpcsample alone to the nodes. It is then its own helper.
   return access(helper.c_str(), X_OK) == 0 ? helper : "/proc/self/exe";
 }

@@ -2,5 +2,3 @@ hpcsample_library(cli_report USES arguments events mpi pack
                   PRIVATE hpcsample_analysis hpcsample_export hpcsample_loops
                           hpcsample_terminal hpcsample_web dep::fmt)
 set_target_properties(hpcsample_cli_report PROPERTIES UNITY_BUILD ON)
-target_compile_definitions(hpcsample_cli_report PRIVATE
-  HPCSAMPLE_HELPER_FROM_PROGRAM="${HPCSAMPLE_HELPER_FROM_PROGRAM}")

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 
 #include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/error.hpp"
 #include "fnbounds/base/file.hpp"
+#include "fnbounds/base/helper_path.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/arguments/messages.hpp"
 #include "tracer/mpi/environment.hpp"
@@ -63,10 +63,8 @@ ReportRole hand_over_to_mpi(const std::vector<std::string>& arguments, bool writ
         "this launcher does not tell which MPI it starts. HPCSAMPLE_MPI=openmpi or "
         "HPCSAMPLE_MPI=mpich names it");
   }
-  const std::filesystem::path own = read_link("/proc/self/exe").value_or("");
-  const std::string program = (own.parent_path() / HPCSAMPLE_HELPER_FROM_PROGRAM /
-                               ("hpcsample-report-" + std::string(base_name(implementation))))
-                                  .lexically_normal();
+  const std::string program =
+      helper_path("hpcsample-report-" + std::string(base_name(implementation)));
   if (access(program.c_str(), X_OK) != 0) {
     return work_without_mpi("there is no " + printable(program) +
                             ". Build hpcsample where that MPI's mpicc is on PATH to get it");

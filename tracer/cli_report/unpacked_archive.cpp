@@ -4,18 +4,16 @@
 #include <sys/wait.h>
 
 #include <array>
-#include <filesystem>
 
 #include "fnbounds/base/error.hpp"
+#include "fnbounds/base/helper_path.hpp"
 #include "fnbounds/base/text.hpp"
 #include "tracer/unpack/protocol.hpp"
 
 namespace hpcsample::tracer {
 
 UnpackedArchive::UnpackedArchive(const std::string& path) {
-  const std::filesystem::path self = read_link("/proc/self/exe").value_or("");
-  std::string program =
-      (self.parent_path() / HPCSAMPLE_HELPER_FROM_PROGRAM / "hpcunpack").lexically_normal();
+  std::string program = helper_path("hpcunpack");
   std::string operand = path;
   const std::array<char*, 3> words = {program.data(), operand.data(), nullptr};
   Pipe input = make_pipe();
