@@ -112,7 +112,11 @@ void answer(char outcome, const std::string& text = {}) {
 void serve(const char* path) {
   const std::unique_ptr<archive, decltype(&archive_read_free)> from(archive_read_new(),
                                                                     archive_read_free);
-  for (const auto support : {archive_read_support_filter_all, archive_read_support_format_tar,
+  // Not all filters: for the rarer ones, libarchive starts other programs.
+  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+                             archive_read_support_filter_xz, archive_read_support_filter_lzma,
+                             archive_read_support_filter_zstd, archive_read_support_filter_lz4,
+                             archive_read_support_filter_compress, archive_read_support_format_tar,
                              archive_read_support_format_zip, archive_read_support_format_7zip}) {
     support(from.get());
   }
