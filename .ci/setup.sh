@@ -8,29 +8,35 @@ build=${HPCSAMPLE_BUILD_DIR:-$root/build}
 jobs=$(awk -v cpus="$(nproc)" '/^MemAvailable:/ {
   fit = int($2 / 2000000); print (fit < 1 ? 1 : fit < cpus ? fit : cpus) }' /proc/meminfo)
 
+# set_up_failed LINE...
+set_up_failed() {
+  printf '\nSet-up failed: %s\n' "$1" >&2
+  if (($# > 1)); then printf '%s\n' "${@:2}" >&2; fi
+  exit 1
+}
+
 is_installed() {
   # Node.js often comes from elsewhere, and Debian's package would conflict with that.
   if [[ $1 == npm ]] && command -v npm >/dev/null; then return; fi
   [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-# install_packages LIST...: installs what is missing of .ci/packages/LIST*.txt.
+# missing_packages LIST...: prints those of .ci/packages/LIST*.txt that dpkg has not installed.
+missing_packages() {
+  local list package
+  for list in "$@"; do cat "$root/.ci/packages/$list"*.txt; done | sort -u |
+    while read -r package; do is_installed "$package" || echo "$package"; done
+}
+
+# install_packages LIST...: installs the missing ones, where there is apt and the right to use it.
 install_packages() {
-  if ! command -v apt-get >/dev/null; then
-    echo "No apt-get here: using the libraries that CMake finds (see docs/install.md)."
-    return
-  fi
-  local list package missing=() as_root=()
-  for list in "$@"; do
-    while read -r package; do
-      is_installed "$package" || missing+=("$package")
-    done < <(sort -u "$root/.ci/packages/$list"*.txt)
-  done
+  command -v apt-get >/dev/null || return 0
+  local package missing as_root=()
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null || ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; then
-      echo "Not root, so not installing: ${missing[*]}"
-      echo "Using the libraries that CMake finds (see docs/install.md)."
+      echo "You are not root, so these system packages stay uninstalled: ${missing[*]}"
       return
     fi
     as_root=(sudo)
@@ -50,7 +56,8 @@ install_packages() {
       echo "This distribution has no package $package."
     fi
   done
-  "${apt[@]}" install -y --no-install-recommends "${available[@]}" </dev/null
+  "${apt[@]}" install -y --no-install-recommends "${available[@]}" </dev/null ||
+    set_up_failed "apt-get could not install the packages. Its own message is above."
 }
 
 # configure DIRECTORY [CMAKE OPTION...]

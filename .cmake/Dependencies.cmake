@@ -3,6 +3,11 @@
 find_package(Threads REQUIRED)
 include(FindDependency)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  hpcsample_lacks("GCC: ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}, but 12 is needed"
+                  gcc g++-12)
+endif()
+
 hpcsample_dependency(elfutils PACKAGE Elfutils HEADER elfutils/libdw.h LIBRARIES dw elf MODULE libdw
   DEBIAN libdw-dev libelf-dev SPACK elfutils
   VERSION_IN elfutils/version.h VERSION_PATTERN "_ELFUTILS_VERSION[ \t]+([0-9]+)"
@@ -39,7 +44,8 @@ hpcsample_dependency(utf8proc PACKAGE Utf8proc HEADER utf8proc.h LIBRARIES utf8p
   VERSION_PATTERN "UTF8PROC_VERSION_MAJOR ([0-9]+)[^#]*#define UTF8PROC_VERSION_MINOR ([0-9]+)")
 hpcsample_dependency(archive PACKAGE LibArchive HEADER archive.h LIBRARIES archive
   MODULE libarchive DEBIAN libarchive-dev SPACK libarchive
-  VERSION_IN archive.h VERSION_PATTERN "ARCHIVE_VERSION_ONLY_STRING \"([0-9.]+[0-9])" AT_LEAST 3.3)
+  VERSION_IN archive.h VERSION_PATTERN "ARCHIVE_VERSION_ONLY_STRING \"([0-9.]+[0-9])" AT_LEAST 3.3
+  SYMBOL archive_read_support_format_zip CARRIES crypto lz4 zstd lzma bz2 z iconv)
 hpcsample_dependency(md PACKAGE Libmd HEADER sha2.h LIBRARIES md MODULE libmd
   DEBIAN libmd-dev SPACK libmd)
 hpcsample_dependency(iberty PACKAGE Libiberty HEADER libiberty/demangle.h LIBRARIES iberty
@@ -62,9 +68,15 @@ if(HPCSAMPLE_WITH_LIBPFM)
     VERSION_IN perfmon/pfmlib.h VERSION_PATTERN "define LIBPFM_VERSION[ \t]+.([0-9]+)")
 endif()
 
-if(HPCSAMPLE_LACKS_DEPENDENCY)
-  message(FATAL_ERROR "Libraries are missing. On Debian and Ubuntu, ./quickstart installs them.")
+if(BUILD_TESTING)
+  find_package(GTest QUIET)
+  if(NOT TARGET GTest::gmock)
+    hpcsample_lacks("GoogleTest with GoogleMock, which only the tests need, was not found"
+                    googletest libgtest-dev libgmock-dev)
+  endif()
 endif()
+
+hpcsample_require_dependencies()
 target_compile_definitions(dep::asio INTERFACE BOOST_ASIO_NO_DEPRECATED)
 # From fmt 12.2 on, <fmt/core.h> declares fmt::format only when asked to.
 target_compile_definitions(dep::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)

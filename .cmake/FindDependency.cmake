@@ -48,6 +48,31 @@ function(_hpcsample_carry list_name symbol candidates hints)
   cmake_pop_check_state()
 endfunction()
 
+# hpcsample_lacks(PROBLEM SPACK_PACKAGE DEBIAN_PACKAGE...)
+# Notes something that is missing, for hpcsample_require_dependencies.
+function(hpcsample_lacks problem spack)
+  set_property(GLOBAL APPEND_STRING PROPERTY HPCSAMPLE_PROBLEMS "  ${problem}\n")
+  set_property(GLOBAL APPEND PROPERTY HPCSAMPLE_SPACK_PACKAGES ${spack})
+  set_property(GLOBAL APPEND PROPERTY HPCSAMPLE_DEBIAN_PACKAGES ${ARGN})
+endfunction()
+
+# Stops with one message if anything is missing. quickstart reads that message from missing.txt.
+function(hpcsample_require_dependencies)
+  file(REMOVE "${PROJECT_BINARY_DIR}/missing.txt")
+  foreach(name PROBLEMS SPACK_PACKAGES DEBIAN_PACKAGES)
+    get_property(${name} GLOBAL PROPERTY HPCSAMPLE_${name})
+    list(JOIN ${name} " " ${name})
+  endforeach()
+  if(PROBLEMS)
+    string(CONCAT text "hpcsample cannot be built with what is here.\n${PROBLEMS}"
+      "Load the modules that have these, add their prefixes to CMAKE_PREFIX_PATH, or install them:\n"
+      "  with Spack:            spack install ${SPACK_PACKAGES}\n"
+      "  on Debian and Ubuntu:  apt-get install ${DEBIAN_PACKAGES}\n")
+    file(WRITE "${PROJECT_BINARY_DIR}/missing.txt" "${text}")
+    message(FATAL_ERROR "${text}")
+  endif()
+endfunction()
+
 # hpcsample_dependency(NAME PACKAGE Name HEADER file [LIBRARIES name...]
 #                      [MODULE pkg-config name] DEBIAN package... SPACK package [OPTIONAL]
 #                      [VERSION_PATTERN regex VERSION_IN header... [VERSION_PREFIX text]
@@ -101,14 +126,12 @@ function(hpcsample_dependency name)
     foreach(library IN LISTS ARG_LIBRARIES)
       unset(${ARG_PACKAGE}_${library}_LIBRARY CACHE)
     endforeach()
-    list(JOIN ARG_DEBIAN " " debian)
-    string(CONCAT advice "${ARG_PACKAGE}: ${problem}. Install ${debian} (Debian, Ubuntu) or "
-           "${ARG_SPACK} (Spack), or give its prefix in ${ARG_PACKAGE}_ROOT or CMAKE_PREFIX_PATH.")
     if(ARG_OPTIONAL)
-      message(STATUS "Building without ${advice}")
+      list(JOIN ARG_DEBIAN " " debian)
+      message(STATUS "Building without ${ARG_PACKAGE}: ${problem}. It is in ${debian} (Debian, "
+                     "Ubuntu) and ${ARG_SPACK} (Spack).")
     else()
-      message(SEND_ERROR "${advice}")
-      set(HPCSAMPLE_LACKS_DEPENDENCY ON PARENT_SCOPE)
+      hpcsample_lacks("${ARG_PACKAGE}: ${problem}" ${ARG_SPACK} ${ARG_DEBIAN})
     endif()
     return()
   endif()
@@ -124,6 +147,9 @@ function(hpcsample_dependency name)
   string(STRIP "${ARG_PACKAGE} ${version}" title)
   string(JOIN " " copies "${${include_dir}}/${ARG_HEADER}" ${libraries})
   message(STATUS "Using ${title}: ${copies}")
+  set_property(GLOBAL APPEND PROPERTY HPCSAMPLE_LIBRARIES ${libraries})
+  # By these the tarball finds the licences of what is compiled in.
+  set_property(GLOBAL APPEND PROPERTY HPCSAMPLE_HEADERS "${${include_dir}}/${ARG_HEADER}")
   list(APPEND HPCSAMPLE_DEPENDENCIES "${title}")
   set(HPCSAMPLE_DEPENDENCIES "${HPCSAMPLE_DEPENDENCIES}" PARENT_SCOPE)
 endfunction()

@@ -2,11 +2,24 @@
 
 set(HPCSAMPLE_BUNDLE_DIR "lib/hpcsample")
 
+# CMake leaves folders of the checkout out of an installed RPATH, but quickstart fetches libraries
+# into one.
+set(fetched_folders)
+get_property(libraries GLOBAL PROPERTY HPCSAMPLE_LIBRARIES)
+foreach(library IN LISTS libraries)
+  cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${library}" is_fetched)
+  if(is_fetched)
+    cmake_path(GET library PARENT_PATH folder)
+    list(APPEND fetched_folders "${folder}")
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES fetched_folders)
+
 # RPATH rather than RUNPATH: it also serves our libraries' own dependencies, and the
 # LD_LIBRARY_PATH that a job sets for its program cannot swap them.
 function(hpcsample_install_program target folder)
   file(RELATIVE_PATH to_bundle "/${folder}" "/${HPCSAMPLE_BUNDLE_DIR}")
-  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_bundle}")
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${to_bundle}" ${fetched_folders})
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "LINKER:--disable-new-dtags")
   install(TARGETS ${target} RUNTIME DESTINATION "${folder}" ${ARGN})
@@ -22,12 +35,20 @@ endforeach()
 hpcsample_install_program(hpcunpack "${HPCSAMPLE_HELPER_DIR}")
 
 # The man pages come from the tables that parse the options.
+# A cross build has them only if it is given an hpcsample that runs here.
 set(man_pages)
+set(man_writer hpcsample)
+if(CMAKE_CROSSCOMPILING)
+  set(man_writer "${HPCSAMPLE_NATIVE_PROGRAM}")
+endif()
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/man")
 foreach(command "" report diff stacks doctor)
+  if(NOT man_writer)
+    break()
+  endif()
   string(JOIN "-" page hpcsample ${command})
-  add_custom_command(OUTPUT man/${page}.1 DEPENDS hpcsample
-                     COMMAND hpcsample ${command} --help=man > man/${page}.1)
+  add_custom_command(OUTPUT man/${page}.1 DEPENDS "${man_writer}"
+                     COMMAND "${man_writer}" ${command} --help=man > man/${page}.1)
   list(APPEND man_pages "${PROJECT_BINARY_DIR}/man/${page}.1")
 endforeach()
 add_custom_target(man_pages ALL DEPENDS ${man_pages})
@@ -60,6 +81,10 @@ set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_SOURCE_DIR}/.packaging/bundle_libraries.c
 set(CPACK_HPCSAMPLE_BUNDLE_DIR "${HPCSAMPLE_BUNDLE_DIR}")
 set(CPACK_HPCSAMPLE_PROGRAMS bin/hpcsample "${HPCSAMPLE_HELPER_DIR}/hpcfnbounds"
     "${HPCSAMPLE_HELPER_DIR}/hpcunpack")
+get_property(CPACK_HPCSAMPLE_HEADERS GLOBAL PROPERTY HPCSAMPLE_HEADERS)
+set(CPACK_HPCSAMPLE_PROCESSOR "${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_HPCSAMPLE_STRIP "${CMAKE_STRIP}")
+set(CPACK_HPCSAMPLE_OBJDUMP "${CMAKE_OBJDUMP}")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -1,9 +1,3 @@
-find_package(GTest)
-if(NOT TARGET GTest::gmock)
-  message(FATAL_ERROR "The tests need libgtest-dev and libgmock-dev (Debian, Ubuntu) or googletest "
-                      "(Spack). Install them, or configure with -DBUILD_TESTING=OFF.")
-endif()
-
 # What the tests with each label need, so that a sanitizer build makes no more than that.
 add_custom_target(tests_asan)
 add_custom_target(tests_tsan)
@@ -46,4 +40,4 @@ add_test(NAME layers COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_D
 add_test(NAME architecture COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
          -P "${CMAKE_CURRENT_SOURCE_DIR}/architecture.cmake")
 
-hpcsample_add_subfolders(support targets unit e2e bench)
+hpcsample_add_subfolders(support targets unit e2e bench fuzz)

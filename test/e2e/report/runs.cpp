@@ -1,5 +1,6 @@
 #include "test/e2e/report/runs.hpp"
 
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -7,9 +8,9 @@ namespace hpcsample::test {
 
 bool have_web_checks() {
   if (!have_program("node") || !have_program("npm")) return false;
-  const Result result = run({kWebChecks + "install"});
-  EXPECT_EQ(result.exit_code, 0) << result.err;
-  return true;
+  if (run({kWebChecks + "install", "--check"}).exit_code == 0) return true;
+  EXPECT_EQ(std::getenv("CI"), nullptr) << "test/web/install has not been run";
+  return false;
 }
 
 std::string write_job(const TempDir& temp) {

@@ -19,7 +19,7 @@ inline constexpr const char* kMarkupName = "</script><img src=x onerror=alert(1)
 
 inline const std::string kWebChecks = HPCSAMPLE_SOURCE_DIR "/test/web/";
 
-/// Installs the npm packages of kWebChecks, if there is npm.
+/// True if test/web/install has fetched the npm packages of kWebChecks, as test/run has it do.
 bool have_web_checks();
 
 /// Two traced ranks, each with 4 s of CPU time and 1 s in read(): rank 0 computes throughout, rank
