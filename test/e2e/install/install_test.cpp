@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -94,9 +95,9 @@ TEST(Install, ZshCompletesCommandsOptionsAndTheirValues) {
     zmodload zsh/zpty
     zpty shell zsh -f -i
     zpty -w shell "fpath=($0/share/zsh/site-functions \$fpath); path=($0/bin \$path);
-      autoload compinit; compinit -u -D; echo loaded-\$?"
+      bindkey -e; autoload compinit; compinit -u -D; echo loaded-\$?"
     zpty -r shell seen '*loaded-0*'
-    zpty -w shell "$1"$'\t\ca'"print -r line=\${:-:} "$'\ce'" end=\${:-:}"
+    zpty -w shell "$1"$'\t\C-a'"print -r line=\${:-:} "$'\C-e'" end=\${:-:}"
     zpty -r shell seen '*line=: *end=:*'
     print -r -- ${${seen##*line=: }%% end=:*})";
   const auto completed = [&](const std::string& typed) {
@@ -106,18 +107,30 @@ TEST(Install, ZshCompletesCommandsOptionsAndTheirValues) {
   EXPECT_EQ(completed("hpcsample -e REAL"), "hpcsample -e REALTIME\n");
 }
 
-TEST(Install, TheModuleFilePutsAMovedTreeOnThePath) {
-  const std::string modules = "/usr/share/modules/init/bash";
-  if (!fs::exists(modules)) GTEST_SKIP() << "Environment Modules is not installed";
+/// `init` defines the command `module` in bash.
+void expect_module_finds_a_moved_tree(const std::string& init) {
   const TempDir folder;
   install_to(folder / "first");
   fs::rename(folder / "first", folder / "moved");
   const std::string script =
       "source $0; module use $1/share/modulefiles; module load hpcsample; type -p hpcsample;"
       "module unload hpcsample; echo $PATH";
-  EXPECT_EQ(output_of({"bash", "-c", script, modules, folder / "moved"},
-                      {.environment = {"PATH=/usr/bin:/bin"}}),
+  EXPECT_EQ(output_of({"env", "-i", "PATH=/usr/bin:/bin", "HOME=" + folder.path(), "bash", "-c",
+                       script, init, folder / "moved"}),
             folder / "moved/bin/hpcsample\n/usr/bin:/bin\n");
+}
+
+TEST(Install, TheModuleFileWorksWithEnvironmentModules) {
+  const std::string init = "/usr/share/modules/init/bash";
+  if (!fs::exists(init)) GTEST_SKIP() << "Environment Modules is not installed";
+  expect_module_finds_a_moved_tree(init);
+}
+
+TEST(Install, TheModuleFileWorksWithLmod) {
+  const char* folder = std::getenv("LMOD_PKG");  // A shell that uses Lmod has it.
+  const std::string init = (folder ? folder : "/usr/share/lmod/lmod") + std::string("/init/bash");
+  if (!fs::exists(init)) GTEST_SKIP() << "Lmod is not installed";
+  expect_module_finds_a_moved_tree(init);
 }
 
 TEST(Packages, TheTarballBringsEveryLibraryButTheCLibrary) {
