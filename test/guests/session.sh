@@ -6,6 +6,8 @@ for setting in "${sysctls[@]}"; do
   echo "${setting#*=}" >"/proc/sys/${name//.//}" || exit
 done
 cd "$folder" || exit
+# As on a cluster. The default before Linux 5.16, 64 KiB, has no room for a perf event's buffer.
+ulimit -l unlimited
 
 # Pipes, because a command that opened /dev/stdout again would truncate a file.
 mkfifo -m 666 /run/out /run/err
