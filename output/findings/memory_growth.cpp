@@ -7,6 +7,7 @@
 #include "output/analysis/overview.hpp"
 #include "output/analysis/quantity.hpp"
 #include "output/analysis/resource_totals.hpp"
+#include "output/analysis/short_name.hpp"
 #include "output/findings/detectors.hpp"
 
 namespace hpcsample::report {
@@ -21,6 +22,7 @@ constexpr std::size_t kLeastGrowthSlices = 5;
 constexpr double kLongRun = 60;
 /// The part of the computing that both halves of a leak's time have in common.
 constexpr double kLeastRepeated = 0.5;
+constexpr std::size_t kRivalNameRoom = 48;
 
 struct Growth {
   double from = 0;  ///< Bytes.
@@ -103,6 +105,8 @@ struct Toucher {
   std::vector<SiteId> path;
   double seconds = 0;      ///< In page faults.
   double all_seconds = 0;  ///< The same for all code that ran throughout.
+  /// A path to another function with at least half as much, if there is one.
+  std::vector<SiteId> rival;
 };
 
 /// The call path that touched most new pages.
@@ -123,6 +127,17 @@ Toucher main_toucher(const RunFacts& run, const std::vector<const ProcessSummary
       most.path = path;
       most.seconds = seconds;
     }
+  }
+  double rivals_seconds = most.seconds / 2;
+  for (const auto& [path, seconds] : by_path) {
+    const FunctionId function = run.names[path.back()].function;
+    if (most.path.empty() || seconds < rivals_seconds ||
+        function == run.names[most.path.back()].function ||
+        !ran_in_both_halves(run.data, function, span)) {
+      continue;
+    }
+    most.rival = path;
+    rivals_seconds = seconds;
   }
   return most;
 }
@@ -172,7 +187,10 @@ void find_memory_growth(const RunFacts& run, std::vector<Finding>& findings) {
   const SourceSite& site = run.names[run.place_on(toucher.path).value_or(toucher.path.back())];
   finding.function = site.function;
   finding.source = site.source;
-  finding.evidence += " This code touches more new memory than any other.";
+  const std::optional<SiteId> rival = run.place_on(toucher.rival);
+  finding.evidence += rival ? fmt::format(" Both this code and {} touch much of the new memory.",
+                                          short_name(run.names.name(*rival), kRivalNameRoom))
+                            : " This code touches more new memory than any other.";
 }
 
 }  // namespace hpcsample::report

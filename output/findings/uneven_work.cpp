@@ -164,6 +164,32 @@ std::vector<double> serial_computing(const RunFacts& run) {
   return totals;
 }
 
+/// True if nearly all the function's time lies in slices up to the first one with an idle worker.
+bool ran_before_workers(const RunFacts& run, FunctionId function) {
+  std::optional<std::uint64_t> first_idle;
+  std::map<std::uint64_t, double> by_begin;
+  for (const auto& [key, values] : run.data.timeline) {
+    // Idle workers are under a label, which has no module.
+    const bool is_idle =
+        key.activity == ActivityKind::kOpenMp && run.names.module(key.function).empty();
+    if (!is_idle && (key.function != function || key.metric != run.cpu)) continue;
+    const output::SliceGrid grid{key.block * kSlicesABlock, key.level};
+    for (std::size_t slice = 0; slice < kSlicesABlock; ++slice) {
+      if (values[slice] == 0) continue;
+      const std::uint64_t begin = grid.span(slice).begin;
+      if (is_idle) {
+        first_idle = std::min(begin, first_idle.value_or(begin));
+      } else {
+        by_begin[begin] += values[slice];
+      }
+    }
+  }
+  double early = 0;
+  double late = 0;
+  for (const auto& [begin, seconds] : by_begin) (begin <= first_idle ? early : late) += seconds;
+  return early > 9 * late;
+}
+
 }  // namespace
 
 void find_imbalance(const RunFacts& run, std::vector<Finding>& findings) {
@@ -192,6 +218,8 @@ void find_serial_sections(const RunFacts& run, std::vector<Finding>& findings) {
         std::min(largest_gains[code.function] * (1 - code.before_team / code.idle),
                  run.slowdown * on_slowest * (1 - 1.0 / summary.team_size));
     if (saving < run.least_saving || !run.is_well_sampled(run.cpu, time)) continue;
+    // before_team is only an estimate.
+    if (code.before_team > 0 && ran_before_workers(run, code.function)) continue;
     findings.push_back(
         {.kind = FindingKind::kSerialSection,
          .title = "OpenMP threads idle while one thread computes",
