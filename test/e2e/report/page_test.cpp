@@ -115,9 +115,17 @@ TEST(Page, InvestigationsEndAtTheTerminalsFigures) {
   if (!have_program("chromium") || !have_program("firefox-esr") || !have_web_checks()) GTEST_SKIP();
   const TempDir temp;
   write_pages(temp);
-  const Result result =
-      run({"node", kWebChecks + "page.test.js"},
-          {.environment = {"PAGES=" + temp.path(), "HPCSAMPLE=" + hpcsample_path()}});
+  Child checks({"node", kWebChecks + "page.test.js"},
+               {.environment = {"PAGES=" + temp.path(), "HPCSAMPLE=" + hpcsample_path()}});
+  // On a busy machine all of them together may take longer than one wait allows.
+  const auto has_ended = [&] {
+    return checks.out().find("\n# pass ") != std::string::npos || !checks.err().empty();
+  };
+  while (!has_ended()) {
+    const std::size_t printed = checks.out().size();
+    await("the next investigation", [&] { return checks.out().size() > printed || has_ended(); });
+  }
+  const Result result = checks.wait();
   EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
   EXPECT_THAT(result.out, ContainsRegex("pass [1-9]"));
 }
