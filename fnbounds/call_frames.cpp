@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "fnbounds/arch/code.hpp"
+#include "fnbounds/arch/frame_instructions.hpp"
 #include "fnbounds/base/bytes.hpp"
 #include "fnbounds/elf_file.hpp"
 #include "fnbounds/frame_reader.hpp"
@@ -84,6 +85,7 @@ void append_fde(std::string& image, const Fde& fde, std::uint64_t cie_offset) {
   append(body, fde.end - fde.start);
   body += '\0';
   body += fde.instructions;
+  simplify_frame_instructions(std::span(body).last(fde.instructions.size()));
   append_record(image, std::move(body));
 }
 

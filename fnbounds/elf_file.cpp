@@ -21,20 +21,24 @@ constexpr std::uint64_t kMaxNoteBytes = 1 << 20;
 
 std::string reading(const std::string& name) { return "read " + printable(name); }
 
+Error foreign(const std::string& name) {
+  return {reading(name), "it was not built for " + std::string(kMachineName)};
+}
+
 }  // namespace
 
 void initialise_libelf() { [[maybe_unused]] static const unsigned kOnce = elf_version(EV_CURRENT); }
 
 void ElfFile::CloseElf::operator()(Elf* elf) const { elf_end(elf); }
 
-ElfFile ElfFile::open(const std::string& path) {
+ElfFile ElfFile::open(const std::string& path, Machines machines) {
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) throw Error::from_errno(reading(path), errno);
-  return from_descriptor(file.get(), path);
+  return from_descriptor(file.get(), path, machines);
 }
 
-ElfFile ElfFile::from_descriptor(int fd, const std::string& name) {
+ElfFile ElfFile::from_descriptor(int fd, const std::string& name, Machines machines) {
   struct stat status {};
   if (fstat(fd, &status) != 0) throw Error::from_errno(reading(name), errno);
   if (!S_ISREG(status.st_mode)) throw Error(reading(name), "it is not a regular file");
@@ -43,18 +47,19 @@ ElfFile ElfFile::from_descriptor(int fd, const std::string& name) {
   auto image = std::make_unique<FileImage>(std::move(own), FileStamp::of(status));
   initialise_libelf();
   Elf* elf = elf_begin(image->descriptor(), ELF_C_READ, nullptr);
-  return {elf, std::move(image), name};
+  return {elf, std::move(image), name, machines};
 }
 
-ElfFile ElfFile::from_bytes(std::string bytes, const std::string& name) {
+ElfFile ElfFile::from_bytes(std::string bytes, const std::string& name, Machines machines) {
   initialise_libelf();
   auto image = std::make_unique<FileImage>(std::move(bytes));
   const std::string_view all = image->read(0, UINT64_MAX);
   Elf* elf = elf_memory(const_cast<char*>(all.data()), all.size());
-  return {elf, std::move(image), name};
+  return {elf, std::move(image), name, machines};
 }
 
-ElfFile::ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& name)
+ElfFile::ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& name,
+                 Machines machines)
     : image_(std::move(image)), elf_(elf) {
   if (elf == nullptr) {
     throw Error(reading(name), std::string("it is not a sound ELF file: ") + elf_errmsg(-1));
@@ -63,10 +68,11 @@ ElfFile::ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& 
   if (elf_kind(elf) != ELF_K_ELF || gelf_getehdr(elf, &header) == nullptr) {
     throw Error(reading(name), "it is not an ELF file");
   }
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
-      header.e_machine != kElfMachine) {
-    throw Error(reading(name), "it was not built for " + std::string(kMachineName));
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+    throw foreign(name);
   }
+  is_native_ = header.e_machine == kElfMachine;
+  if (!is_native_ && machines == Machines::kNative) throw foreign(name);
   if (header.e_type != ET_EXEC && header.e_type != ET_DYN) {
     throw Error(reading(name), "it is neither an executable nor a shared library");
   }

@@ -39,11 +39,17 @@ struct Symbol {
 /// asked for, and holds the file open meanwhile. Not thread-safe.
 class ElfFile {
  public:
-  /// These three throw Error. `name` is for messages.
-  static ElfFile open(const std::string& path);
-  static ElfFile from_descriptor(int fd, const std::string& name);
-  static ElfFile from_bytes(std::string bytes, const std::string& name);
+  /// Names can be read from a file for any processor, but code only from one for ours.
+  enum class Machines : std::uint8_t { kNative, kAny };
 
+  /// These three throw Error. `name` is for messages.
+  static ElfFile open(const std::string& path, Machines machines = Machines::kNative);
+  static ElfFile from_descriptor(int fd, const std::string& name,
+                                 Machines machines = Machines::kNative);
+  static ElfFile from_bytes(std::string bytes, const std::string& name,
+                            Machines machines = Machines::kNative);
+
+  [[nodiscard]] bool is_native() const { return is_native_; }
   [[nodiscard]] bool relocatable() const { return relocatable_; }
   [[nodiscard]] LinkAddr entry() const { return entry_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
@@ -91,7 +97,7 @@ class ElfFile {
     void operator()(Elf* elf) const;
   };
 
-  ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& name);
+  ElfFile(Elf* elf, std::unique_ptr<FileImage> image, const std::string& name, Machines machines);
   void read_program_headers();
   void read_build_id(std::uint64_t offset, std::uint64_t size, std::uint64_t address);
   void read_sections(bool expected);
@@ -99,6 +105,7 @@ class ElfFile {
 
   std::unique_ptr<FileImage> image_;
   std::unique_ptr<Elf, CloseElf> elf_;
+  bool is_native_ = false;
   bool relocatable_ = false;
   LinkAddr entry_{};
   std::vector<Segment> segments_;

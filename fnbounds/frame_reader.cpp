@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "fnbounds/base/bytes.hpp"
-#include "fnbounds/dwarf_cursor.hpp"
+#include "fnbounds/base/dwarf_cursor.hpp"
 #include "fnbounds/elf_file.hpp"
 
 namespace hpcsample::fnbounds {
@@ -33,6 +33,9 @@ std::optional<Cie> parse_cie(const Dwarf_CIE& entry) {
         break;
       case 'S':
         cie.signal_frame = true;
+        break;
+      case 'B':  // Return addresses are signed with another key.
+      case 'G':  // The frame's memory is tagged.
         break;
       case 'R':
         cie.address_encoding = data.fixed<std::uint8_t>();

@@ -32,6 +32,11 @@ std::vector<AddressRange> executable_code(const ElfFile& file) {
   return code;
 }
 
+/// "$x" and "$d.1", with which some assemblers tell code from data.
+bool is_mapping_symbol(std::string_view name) {
+  return name.starts_with('$') && (name.size() == 2 || name.find('.') == 2);
+}
+
 auto alias_rank(const Symbol& symbol) {
   return std::tuple(symbol.type == STT_NOTYPE, symbol.type == STT_GNU_IFUNC, symbol.size == 0,
                     symbol.name.find_first_not_of('_'), symbol.local, symbol.name.size(),
@@ -193,6 +198,7 @@ std::vector<Symbol> code_symbols(const ElfFile& file) {
     const bool may_be_code =
         symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC || symbol.type == STT_NOTYPE;
     return !may_be_code || !symbol.defined || symbol.name.empty() || symbol.name[0] == '.' ||
+           is_mapping_symbol(symbol.name) ||
            std::none_of(code.begin(), code.end(), [&](const AddressRange& range) {
              return raw(symbol.address) - range.start < range.end - range.start;
            });

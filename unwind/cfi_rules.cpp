@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "fnbounds/elf_file.hpp"
 
@@ -48,6 +49,65 @@ std::optional<Folded> fold(std::span<const Dwarf_Op> ops) {
     if (base) folded.base = static_cast<std::uint8_t>(*base);
   }
   return folded;
+}
+
+/// `base + offset + granules * the length of a vector`, in any order and grouping.
+struct Scaled {
+  std::optional<std::uint8_t> base;
+  std::int64_t offset = 0;
+  std::int64_t granules = 0;
+
+  [[nodiscard]] bool is_constant() const { return !base && granules == 0; }
+};
+
+std::optional<Scaled> scaled_operand(const Dwarf_Op& op) {
+  const auto number = static_cast<std::int64_t>(op.number);
+  if (op.atom >= DW_OP_lit0 && op.atom <= DW_OP_lit31)
+    return Scaled{.offset = op.atom - DW_OP_lit0};
+  if (op.atom >= DW_OP_const1u && op.atom <= DW_OP_consts) return Scaled{.offset = number};
+  if (op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31)
+    return Scaled{op.atom - DW_OP_breg0, number};
+  if (op.atom != DW_OP_bregx || op.number != kVectorLengthColumn) return std::nullopt;
+  return Scaled{.offset = static_cast<std::int64_t>(op.number2), .granules = 1};
+}
+
+/// Nothing if the expression does not have that shape.
+std::optional<Scaled> fold_scaled(std::span<const Dwarf_Op> ops) {
+  std::vector<Scaled> stack;
+  for (const Dwarf_Op& op : ops) {
+    std::optional<Scaled> top = scaled_operand(op);
+    if (op.atom == DW_OP_plus_uconst && fits(static_cast<std::int64_t>(op.number))) {
+      stack.push_back({.offset = static_cast<std::int64_t>(op.number)});
+    }
+    if (!top && stack.size() >= 2) {
+      Scaled a = stack[stack.size() - 2];
+      Scaled b = stack.back();
+      stack.resize(stack.size() - 2);
+      if (a.is_constant()) std::swap(a, b);
+      if (op.atom == DW_OP_mul && !a.base && b.is_constant()) {
+        top = {std::nullopt, a.offset * b.offset, a.granules * b.offset};
+      } else if ((op.atom == DW_OP_plus || op.atom == DW_OP_plus_uconst) && !(a.base && b.base)) {
+        top = {a.base ? a.base : b.base, a.offset + b.offset, a.granules + b.granules};
+      }
+    }
+    if (!top || !fits(top->offset) || !fits(top->granules)) return std::nullopt;
+    stack.push_back(*top);
+  }
+  return stack.size() == 1 ? std::optional(stack[0]) : std::nullopt;
+}
+
+/// False if the expression for the CFA is beyond a Rule.
+bool set_frame_address(std::span<const Dwarf_Op> ops, Rule& rule) {
+  if (const auto cfa = fold(ops); cfa && cfa->base != kCfa) {
+    rule.cfa = {cfa->base, cfa->load, static_cast<std::int32_t>(cfa->offset)};
+    rule.cfa_addend = static_cast<std::int32_t>(cfa->addend);
+    return true;
+  }
+  const auto scaled = kHasScalableFrames ? fold_scaled(ops) : std::nullopt;
+  if (!scaled || !scaled->base || scaled->granules == 0) return false;
+  rule.cfa = {*scaled->base, false, static_cast<std::int32_t>(scaled->offset)};
+  rule.cfa_granules = static_cast<std::int32_t>(scaled->granules);
+  return true;
 }
 
 /// False if the register's rule is beyond a Rule.
@@ -93,13 +153,12 @@ Rule rule_from_frame(Dwarf_Frame* frame) {
   Dwarf_Op* ops = nullptr;
   std::size_t count = 0;
   if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0) return {};
-  const auto cfa = fold({ops, count});
-  if (!cfa || cfa->base == kCfa) return general;
-  rule.cfa = {cfa->base, cfa->load, static_cast<std::int32_t>(cfa->offset)};
-  rule.cfa_addend = static_cast<std::int32_t>(cfa->addend);
+  if (!set_frame_address({ops, count}, rule)) return general;
 
   for (unsigned index = 0; index < kRegisterCount; ++index) {
-    if (index != kPc && !add_register(frame, static_cast<int>(index), index, rule)) return general;
+    // The call has overwritten the caller's link register.
+    if (index == kPc || (static_cast<int>(index) == return_column && !rule.interrupts)) continue;
+    if (!add_register(frame, static_cast<int>(index), index, rule)) return general;
   }
   return rule;
 }

@@ -13,6 +13,10 @@ constexpr std::uint64_t kMaxScanBytes = 32 << 10;
 constexpr int kMaxScanCandidates = 16;
 constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
 
+bool returns_through_register(const Rule& rule) {
+  return rule.save_count > 0 && rule.saves[0].target == kPc && !rule.saves[0].load;
+}
+
 }  // namespace
 
 bool may_have_called(const Cursor& caller, const Cursor& callee, bool direct_only) {
@@ -102,6 +106,7 @@ StepFailure Walk::follow_frame_pointer(const Cursor& callee, Cursor& caller) {
     }
   }
   if (follow(rule, callee, caller)) return WalkEnd::kNoRule;
+  if (rule.saves[0].load) correct_stack_pointer(caller);
   return std::nullopt;
 }
 
@@ -118,6 +123,9 @@ bool Walk::scan(const Cursor& callee, WalkEnd failure) {
     return false;
   }
   scanning_ = true;
+  if (kHasLinkRegister && lacks_register && returns_through_register(*callee.site.rule)) {
+    return scan_above_leaf(callee);
+  }
   const std::size_t depth = path_.frames.size();
   const std::uint64_t first = callee.registers.sp();
   int candidates = 0;
@@ -137,6 +145,7 @@ bool Walk::scan(const Cursor& callee, WalkEnd failure) {
       if (saved ? !memory_.read(slot - kWord, word) : !callee.registers.has(kFp)) continue;
       Cursor trial = caller;
       trial.registers.set(kFp, saved ? word : callee.registers.value[kFp]);
+      correct_stack_pointer(trial);
       // A module that is still awaited may hold a nearer candidate.
       if (!result_.awaits_module && climb(trial) == WalkEnd::kBase) return path_.scanned = true;
       truncate(depth);

@@ -27,6 +27,11 @@ int access_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* wo
   auto& context = *static_cast<StepContext*>(argument);
   if (write != 0 || --context.reads_left < 0) return -UNW_EINVAL;
   if (is_table_address(address)) return read_table_word(context.image, address, word);
+  // It looks for a signal trampoline at the pc, which here is no address in the process.
+  if (kHasLinkRegister && address - raw(context.address) < sizeof *word) {
+    *word = 0;
+    return 0;
+  }
   if (context.memory.read(address, *word)) return 0;
   context.failure = WalkEnd::kUnreadableStack;
   return -UNW_EINVAL;
@@ -78,16 +83,17 @@ StepFailure LibunwindStep::step(LinkAddr address, const Registers& callee, Memor
   int status = unw_init_remote(&cursor, space_, &context);
   if (status == 0) status = unw_step(&cursor);
   if (status < 0) return context.failure.value_or(WalkEnd::kNoRule);
+  if (kHasLinkRegister && context.failure) return context.failure;  // It has guessed.
   if (status == 0) {
     // libunwind also stops at a return address of zero, which is only a damaged stack.
     unw_save_loc_t saved{};
-    unw_get_save_loc(&cursor, kPc, &saved);
+    unw_get_save_loc(&cursor, UNW_REG_IP, &saved);
     return saved.type == UNW_SLT_NONE ? WalkEnd::kBase : WalkEnd::kCorruptStack;
   }
   caller.known = 0;
   for (unsigned index = 0; index < kRegisterCount; ++index) {
     unw_word_t word = 0;
-    if (unw_get_reg(&cursor, static_cast<int>(index), &word) == 0) caller.set(index, word);
+    if (unw_get_reg(&cursor, libunwind_register(index), &word) == 0) caller.set(index, word);
   }
   if (!caller.has(kPc) || !caller.has(kSp)) return WalkEnd::kUnreadableStack;
   return std::nullopt;

@@ -8,8 +8,14 @@
 #include <string_view>
 
 #include "fnbounds/call_frames.hpp"
+#include "unwind/arch/registers.hpp"
 
 namespace hpcsample::unwind {
+
+/// What unw_get_reg calls a register. It has a name of its own for a caller's pc.
+inline unw_regnum_t libunwind_register(unsigned index) {
+  return index == kPc ? UNW_REG_IP : static_cast<unw_regnum_t>(index);
+}
 
 /// Whether libunwind asks for a word of the image, rather than of the process.
 bool is_table_address(unw_word_t address);

@@ -18,7 +18,7 @@ namespace {
 void note_usual_frame(const Rule& rule, Site& site) {
   const Location cfa = rule.cfa;
   if (rule.kind != Rule::Kind::kStep || rule.interrupts || rule.forks_thread || cfa.load ||
-      rule.cfa_addend != 0 || (cfa.base != kSp && cfa.base != kFp) ||
+      rule.cfa_addend != 0 || rule.cfa_granules != 0 || (cfa.base != kSp && cfa.base != kFp) ||
       !std::in_range<std::uint16_t>(cfa.offset)) {
     return;
   }

@@ -63,9 +63,9 @@ class Module {
                                   Registers& caller);
   /// The call that ends at `return_address`.
   fnbounds::CallSite call_before(LinkAddr return_address);
+  [[nodiscard]] std::string read_code(LinkAddr address, std::size_t size) const;
 
  private:
-  [[nodiscard]] std::string read_code(LinkAddr address, std::size_t size) const;
   [[nodiscard]] std::string read_around(LinkAddr address, std::size_t& at) const;
   Site examine(CodeAddress address);
   Rule rule_without_cfi(CodeAddress address, const CodeAround& code);

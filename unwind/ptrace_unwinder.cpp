@@ -108,7 +108,7 @@ struct PtraceUnwinder::State {
 
   static bool fetch(unw_cursor_t& from, unsigned index, Registers& into) {
     unw_word_t word = 0;
-    if (unw_get_reg(&from, static_cast<int>(index), &word) != 0) return false;
+    if (unw_get_reg(&from, libunwind_register(index), &word) != 0) return false;
     into.set(index, word);
     return true;
   }

@@ -49,6 +49,8 @@ struct Rule {
   RegisterMask saved = 0;  ///< The targets of `saves`.
   Location cfa;
   std::int32_t cfa_addend = 0;
+  std::int32_t cfa_granules =
+      0;  ///< The CFA lies further by this many bytes for each of a vector's.
   std::array<Save, kRegisterCount> saves{};
 
   void save(unsigned target, Location from) {
@@ -83,11 +85,12 @@ using StepFailure = std::optional<WalkEnd>;
 
 /// Applies a rule of kind kStep.
 inline StepFailure apply(const Rule& rule, const Registers& callee, Memory& memory,
-                         Registers& caller) {
+                         unsigned vector_granules, Registers& caller) {
   if (!callee.has(rule.cfa.base)) return WalkEnd::kMissingRegister;
   std::uint64_t cfa = callee.value[rule.cfa.base] + rule.cfa.offset;
   if (rule.cfa.load && !memory.read(cfa, cfa)) return WalkEnd::kUnreadableStack;
   cfa += rule.cfa_addend;
+  if constexpr (kHasScalableFrames) cfa += std::int64_t{rule.cfa_granules} * vector_granules;
 
   caller.value = callee.value;
   caller.value[kSp] = cfa;

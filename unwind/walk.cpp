@@ -18,6 +18,16 @@ inline void restore_saved(const Rule& rule, const char* top, Registers& register
   }
 }
 
+/// It cannot be told the length of a vector.
+bool suits_libunwind(const Site& site) { return site.from_cfi && site.rule->cfa_granules == 0; }
+
+/// Where the CFI fails it, libunwind takes the link register and leaves the stack pointer alone.
+bool is_libunwinds_guess(const Cursor& callee, const Cursor& caller) {
+  const Rule& rule = *callee.site.rule;
+  return kHasLinkRegister && caller.registers.sp() == callee.registers.sp() &&
+         (rule.kind != Rule::Kind::kStep || rule.cfa != Location{kSp, false, 0});
+}
+
 }  // namespace
 
 WalkResult Unwinder::walk(const Registers& registers, Memory& memory, CodeMap& code,
@@ -29,6 +39,10 @@ WalkResult Walk::run(const Registers& registers) {
   truncate(0);
   path_.scanned = false;
   lowest_sp_ = result_.last_sp = registers.sp();
+  if constexpr (kHasScalableFrames) {
+    vector_granules_ =
+        registers.vector_granules != 0 ? registers.vector_granules : default_vector_granules();
+  }
   Cursor leaf{.registers = registers};
   locate(leaf, Confidence::kExpected);
   if (options_.leaf_only) {
@@ -118,10 +132,11 @@ inline StepFailure Walk::step(const Cursor& callee, Cursor& caller) {
     return WalkEnd::kBase;
   }
   StepFailure failure;
-  if (rule.kind == Rule::Kind::kGeneral || (options_.libunwind_only && callee.site.from_cfi)) {
+  if (rule.kind == Rule::Kind::kGeneral ||
+      (options_.libunwind_only && suits_libunwind(callee.site))) {
     failure = follow_libunwind(callee, caller);
   } else if (rule.kind == Rule::Kind::kStep) [[likely]] {
-    failure = apply(rule, callee.registers, memory_, caller.registers);
+    failure = apply(rule, callee.registers, memory_, vector_granules_, caller.registers);
     if (!failure) failure = arrive(callee, rule.interrupts, caller);
   } else {
     failure = rule.kind == Rule::Kind::kBase ? WalkEnd::kBase : WalkEnd::kNoRule;
@@ -176,7 +191,7 @@ void Walk::climb_usual_frames(Cursor& frame) {
 [[gnu::noinline]] void Walk::climb_with_ptrace(Cursor& frame) {
   const auto has_plain_cfi = [&] {
     const Site& site = frame.site;
-    return site.from_cfi && !site.switches_stack && site.rule->kind != Rule::Kind::kBase &&
+    return suits_libunwind(site) && !site.switches_stack && site.rule->kind != Rule::Kind::kBase &&
            !site.rule->interrupts && !site.rule->forks_thread;
   };
   PtraceUnwinder& ptrace = *extras_.ptrace;
@@ -184,7 +199,8 @@ void Walk::climb_usual_frames(Cursor& frame) {
   if (!has_plain_cfi() || !ptrace.seat(frame.registers, frame.is_return, depth == 0)) return;
   Cursor caller;
   while (path_.frames.size() + 1 < options_.max_depth && has_plain_cfi() &&
-         ptrace.find_caller(frame.region, caller.registers) && !arrive(frame, false, caller)) {
+         ptrace.find_caller(frame.region, caller.registers) &&
+         !is_libunwinds_guess(frame, caller) && !arrive(frame, false, caller)) {
     append(frame);
     ptrace.advance();
     frame = caller;
@@ -213,7 +229,8 @@ WalkEnd Walk::climb(Cursor& start) {
 }
 
 StepFailure Walk::follow(const Rule& rule, const Cursor& callee, Cursor& caller) {
-  const StepFailure failure = apply(rule, callee.registers, memory_, caller.registers);
+  const StepFailure failure =
+      apply(rule, callee.registers, memory_, vector_granules_, caller.registers);
   return failure ? failure : arrive(callee, rule.interrupts, caller);
 }
 
@@ -222,6 +239,7 @@ StepFailure Walk::follow_libunwind(const Cursor& callee, Cursor& caller) {
   const StepFailure failure = callee.region.module->step_with_libunwind(
       callee.address(), callee.registers, memory_, caller.registers);
   if (failure) return failure;
+  if (is_libunwinds_guess(callee, caller)) return WalkEnd::kNoRule;
   if (!interrupts) caller.registers.known &= kCalleeSaved | bit(kSp) | bit(kPc);
   return arrive(callee, interrupts, caller);
 }

@@ -67,10 +67,14 @@ class Walk {
   bool passes_over_frame(const Cursor& callee, const Cursor& caller);
   StepFailure follow_frame_pointer(const Cursor& callee, Cursor& caller);
   StepFailure follow_stack_switch(const Cursor& callee, Cursor& caller);
+  /// For a caller that was found by a frame pointer or a scan, where that leaves it in doubt.
+  static void correct_stack_pointer(Cursor& caller);
   /// Whether the word at `slot` can be the address that `callee` returns to.
   bool return_slot(const Cursor& callee, std::uint64_t slot, bool direct_only, Cursor& caller);
   /// Completes the path, or leaves it as it was.
   bool scan(const Cursor& callee, WalkEnd failure);
+  /// The same for a function whose return address is in a register that is not known.
+  bool scan_above_leaf(const Cursor& leaf);
 
   SiteCache& cache_;
   Memory& memory_;
@@ -80,6 +84,7 @@ class Walk {
   const WalkExtras extras_;
   WalkResult result_;
   std::uint64_t lowest_sp_ = 0;
+  unsigned vector_granules_ = 0;
   bool scanning_ = false;
   bool left_stack_ = false;  ///< The frame appended last may have its caller on another stack.
 };

@@ -36,9 +36,13 @@ struct Flow {
 /// Every instruction of `code`, in order.
 std::vector<Flow> decode_flow(Code code);
 
+/// Each target is `origin + scale * entry`.
 struct JumpTable {
   std::uint64_t address = 0;
-  bool relative = false;  ///< Entries are 32-bit offsets from `address`; otherwise addresses.
+  std::uint8_t entry_bytes = 8;
+  bool is_signed = false;
+  std::uint8_t scale = 1;
+  std::uint64_t origin = 0;
   std::optional<std::uint64_t> entries;
 };
 

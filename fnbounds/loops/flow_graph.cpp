@@ -68,6 +68,13 @@ std::optional<std::uint32_t> block_at(const FlowGraph& graph, std::uint64_t addr
   return block - graph.blocks.begin();
 }
 
+std::uint64_t entry_value(std::string_view entry, const JumpTable& table) {
+  std::uint64_t value = 0;
+  entry.copy(reinterpret_cast<char*>(&value), table.entry_bytes);
+  const std::uint64_t sign = table.is_signed ? std::uint64_t{1} << (8 * table.entry_bytes - 1) : 0;
+  return (value ^ sign) - sign;
+}
+
 /// A jump through an unknown table may lead to any block that nothing else reaches.
 void guess_successors(FlowGraph& graph, const std::vector<std::uint32_t>& jumps) {
   std::vector<bool> reached(graph.blocks.size());
@@ -136,14 +143,12 @@ std::vector<std::uint64_t> FlowGraphBuilder::table_targets(const std::vector<Par
       return flow != each.flows.end() && flow->address == address;
     });
   };
-  const std::uint64_t size = table->relative ? sizeof(std::int32_t) : sizeof(std::uint64_t);
+  const std::uint64_t size = table->entry_bytes;
   std::set<std::uint64_t> targets;
   const std::uint64_t entries = std::min(table->entries.value_or(UINT64_MAX), kMaxTableEntries);
   for (std::uint64_t index = 0; index < entries; ++index) {
     const std::string_view entry = file_.bytes_at(LinkAddr{table->address + index * size}, size);
-    const std::uint64_t target = table->relative
-                                     ? table->address + load<std::int32_t>(entry).value_or(0)
-                                     : load<std::uint64_t>(entry).value_or(0);
+    const std::uint64_t target = table->origin + table->scale * entry_value(entry, *table);
     if (starts_instruction(target)) {
       targets.insert(target);
     } else if (!table->entries) {

@@ -73,7 +73,7 @@ std::vector<std::string> paths_for_build_id(const std::string& build_id) {
 
 std::optional<DebugFile> open_debug_file(const std::string& path, const std::string& build_id) try {
   if (::access(path.c_str(), R_OK) != 0) return std::nullopt;
-  DebugFile file{path, ElfFile::open(path)};
+  DebugFile file{path, ElfFile::open(path, ElfFile::Machines::kAny)};
   return file.elf.build_id() == build_id ? std::optional(std::move(file)) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "fnbounds/dwarf_cursor.hpp"
+#include "fnbounds/base/dwarf_cursor.hpp"
 
 namespace hpcsample::fnbounds {
 

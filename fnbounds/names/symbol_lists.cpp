@@ -82,7 +82,8 @@ FunctionTable debug_symbols(const ElfFile& debug_file) {
 FunctionTable mini_debug_symbols(const ElfFile& file) try {
   const ElfSection* packed = file.section(".gnu_debugdata");
   if (packed == nullptr) return {};
-  return debug_symbols(ElfFile::from_bytes(unpack_xz(file.bytes(*packed)), ".gnu_debugdata"));
+  return debug_symbols(ElfFile::from_bytes(unpack_xz(file.bytes(*packed)), ".gnu_debugdata",
+                                           ElfFile::Machines::kAny));
 } catch (const Error&) {
   return {};
 }

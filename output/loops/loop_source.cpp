@@ -72,7 +72,7 @@ bool LoopSource::open_binary(Module& module) {
   try {
     auto files = std::make_unique<ModuleFiles>(module.entry, module.entry.path, nullptr);
     const fnbounds::ElfFile* binary = files->binary();
-    if (binary == nullptr) return false;
+    if (binary == nullptr || !binary->is_native()) return false;
     if (!module.functions) {
       module.functions = function_bounds(module.directory, module.entry, *binary);
     }

@@ -40,7 +40,7 @@ void ModuleFiles::open_binary(const ModuleEntry& entry, const std::string& path,
                               const UniqueFd* mapped) {
   try {
     binary_ = mapped != nullptr ? fnbounds::ElfFile::from_descriptor(mapped->get(), path)
-                                : fnbounds::ElfFile::open(path);
+                                : fnbounds::ElfFile::open(path, fnbounds::ElfFile::Machines::kAny);
   } catch (const Error& error) {
     fault_ = error.code() == ENOENT ? "it is not on this machine"
              : error.code() != 0    ? errno_text(error.code())

@@ -140,7 +140,7 @@ void ModuleNamer::load() {
   ModuleFiles files(entry_, path_on_disk(), live_ ? live_->file.get() : nullptr);
   if (options_.lines) load_dwarf(files);
   // The tracer names live modules, and leaves their analysis to its helper.
-  if (!functions_ && !live_ && files.binary() != nullptr) {
+  if (!functions_ && !live_ && files.binary() != nullptr && files.binary()->is_native()) {
     functions_ = fnbounds::analyse(*files.binary()).functions;
   }
   if (separate_symbols_.size() == 0) separate_symbols_ = files.separate_symbols();

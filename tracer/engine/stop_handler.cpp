@@ -56,6 +56,8 @@ void StopHandler::handle(const Stop& stop) {
   }
   if (task->unwanted) return let_go(*task, stop);
   if (stop.kind == StopKind::kSyscall) {
+    // This stop has used up any interrupt, and is no place for a sample.
+    if (!task->repair.active() && task->sampler.interrupt()) task->tracee().interrupt();
     task->repair.on_syscall_stop(task->caller());
     resume(*task, stop);
   } else {
@@ -92,8 +94,9 @@ void StopHandler::report(const Task& task, const Stop& stop) const {
 
 void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
   if (stop.kind == StopKind::kSpawned && !task.sampler.interrupt()) return resume(task, stop);
-  const std::optional<TraceeRegisters> registers = task.tracee().registers();
+  const std::optional<TraceeRegisters> registers = task.tracee().registers(task.caller().reader());
   if (!registers) return;  // Killed meanwhile.
+  task.repair.on_stop(*registers);
   if (is_fault_to_retry(task, stop, *registers)) {
     return on_pause_or_signal(task, {stop.tid, StopKind::kSignal, 0});
   }
@@ -117,7 +120,7 @@ void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
   Sighting sighting = task.sampler.answer(tools_, *registers);
   if (sighting.seen.on_cpu) {
     placement_.observe(task, sighting, pace_.period());
-    const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.active();
+    const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.follows_syscalls();
     if (free_to_go && sighting.interrupt.can_be_seized && hand_over(task, sighting)) return;
   }
   if (stop.kind == StopKind::kPaused) let_others_take_their_signals(task);
@@ -167,7 +170,7 @@ bool StopHandler::hand_over(Task& task, Sighting& sighting) {
 void StopHandler::resume(Task& task, const Stop& stop) {
   if (stop.kind == StopKind::kJobStopped) return task.tracee().listen();
   const int signal = stop.kind == StopKind::kSignal ? stop.value : 0;
-  if (!task.repair.active()) return task.tracee().resume(signal);
+  if (!task.repair.follows_syscalls()) return task.tracee().resume(signal);
   if (task.repair.deadline()) with_deadline_.insert(task.tid);
   task.tracee().resume_to_syscall(signal);
 }

@@ -29,8 +29,15 @@ bool Tracee::detach(int signal) const {
   return ptrace(PTRACE_DETACH, tid_, nullptr, long{signal}) == 0;
 }
 
-std::optional<TraceeRegisters> Tracee::registers() const { return TraceeRegisters::read(tid_); }
+std::optional<TraceeRegisters> Tracee::registers(const ReadMemory& memory) const {
+  return TraceeRegisters::read(tid_, memory);
+}
+
 void Tracee::set_registers(const TraceeRegisters& registers) const { registers.write(tid_); }
+
+void Tracee::insist_on(const SystemCall& syscall) const {
+  TraceeRegisters::insist_on(tid_, syscall);
+}
 
 siginfo_t Tracee::signal_info() const {
   siginfo_t info{};

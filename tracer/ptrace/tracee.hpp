@@ -31,8 +31,10 @@ class Tracee {
   void listen() const;
   bool detach(int signal = 0) const;
 
-  [[nodiscard]] std::optional<TraceeRegisters> registers() const;
+  [[nodiscard]] std::optional<TraceeRegisters> registers(const ReadMemory& memory = {}) const;
   void set_registers(const TraceeRegisters& registers) const;
+  /// At the entry to a system call that was set up as `syscall`.
+  void insist_on(const SystemCall& syscall) const;
   /// At a signal stop. All zeros if the thread was killed.
   [[nodiscard]] siginfo_t signal_info() const;
   /// The signals that it blocks, with signal 1 in the lowest bit.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "tracer/arch/tracee_registers.hpp"
 #include "tracer/capture/address_space.hpp"
 #include "tracer/proc/thread_probe.hpp"
 #include "tracer/repair/descriptor.hpp"
@@ -23,6 +24,12 @@ struct Caller {
       return std::nullopt;
     }
     return value;
+  }
+
+  [[nodiscard]] ReadMemory reader() const {
+    return [space = &memory, task = tid](RuntimeAddr address, std::span<std::byte> into) {
+      return space->read(task, address, into);
+    };
   }
 
   [[nodiscard]] Descriptor descriptor(std::uint64_t number) const;

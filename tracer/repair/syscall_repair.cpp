@@ -41,11 +41,14 @@ void SyscallRepair::on_disturbance(const Caller& caller, const TraceeRegisters& 
       (has_resumed_by_itself_ || !caller.has_own_seccomp_filter())) {
     return;
   }
-  const auto original = registers.with_original_arguments(history.seen);
-  if (!original) return;
-  const SyscallRepair before = std::exchange(*this, {});
+  if (!registers.knows_arguments() ||
+      settled_.holds(registers, history.slept.has_value(), caller.reader())) {
+    return;
+  }
+  SyscallRepair before = std::exchange(*this, {});
+  settled_ = std::move(before.settled_);
   has_resumed_by_itself_ = before.has_resumed_by_itself_;
-  cut_ = *original;
+  cut_ = registers;
   if (registers.result() > 0) {
     begin_transfer(caller, history);
   } else {
@@ -110,9 +113,17 @@ void SyscallRepair::on_real_interruption(Tracee tracee, const TraceeRegisters& r
     const long result = remainder_ ? done_ : cut_.result();
     // The kernel needs a restart code intact, to choose between EINTR and SA_RESTART.
     tracee.set_registers(is_restart_code(result) ? cut_ : cut_.returning(result));
-  } else if (may_be_cut(registers) && !is_restart_code(registers.result())) {
-    tracee.set_registers(registers.returning(registers.result()));
+    settle(cut_.returning(is_restart_code(result) ? -EINTR : result), true);
+  } else if (may_be_cut(registers)) {
+    const bool may_restart = is_restart_code(registers.result());
+    const TraceeRegisters ended = registers.returning(may_restart ? -EINTR : registers.result());
+    if (!may_restart) tracee.set_registers(ended);
+    settle(ended, true);
   }
+}
+
+void SyscallRepair::settle(const TraceeRegisters& registers, bool handler_may_run) {
+  if (may_be_cut(registers)) settled_.add(registers, handler_may_run);
 }
 
 void SyscallRepair::on_job_stop(const TraceeRegisters& registers) {
@@ -122,7 +133,9 @@ void SyscallRepair::on_job_stop(const TraceeRegisters& registers) {
 
 void SyscallRepair::on_syscall_stop(const Caller& caller) {
   const Tracee tracee(caller.tid);
+  settled_.on_syscall_stop(caller.tid);
   if (phase_ == Phase::kArmed) {
+    if (!remainder_) tracee.insist_on(cut_.syscall());
     const WaitKind kind = wait_kind(cut_.syscall());
     const bool needs_us =
         remainder_ || expiry_ || (kind != WaitKind::kFragile && kind != WaitKind::kExact);
@@ -133,7 +146,7 @@ void SyscallRepair::on_syscall_stop(const Caller& caller) {
     return;
   }
   if (const auto mask = std::exchange(own_mask_, std::nullopt)) tracee.set_signal_mask(*mask);
-  const auto registers = active() ? tracee.registers() : std::nullopt;
+  const auto registers = active() ? tracee.registers(caller.reader()) : std::nullopt;
   if (!registers) {
     phase_ = Phase::kIdle;
   } else if (remainder_) {
@@ -171,7 +184,7 @@ void SyscallRepair::continue_wait(Tracee tracee, long result) {
     if (expired()) {
       finish(tracee, expiry_result_);
     } else {
-      arm(tracee, syscall);
+      arm_again(tracee, result);
     }
     return;
   }
@@ -187,8 +200,19 @@ void SyscallRepair::arm(Tracee tracee, const SystemCall& syscall) {
   phase_ = Phase::kArmed;
 }
 
+/// At the exit of a wait that has been cut once more, with `code`.
+void SyscallRepair::arm_again(Tracee tracee, long code) {
+  cut_ = cut_.cut_again(code);
+  if (kRestartPrecedesStop && is_restart_code(code)) {
+    phase_ = Phase::kArmed;  // The kernel has to see the code, and then sets the call up itself.
+  } else {
+    arm(tracee, cut_.syscall());
+  }
+}
+
 void SyscallRepair::finish(Tracee tracee, long result) {
   tracee.set_registers(cut_.returning(result));
+  settle(cut_.returning(result), false);
   phase_ = Phase::kIdle;
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "tracer/arch/settled_results.hpp"
 #include "tracer/ptrace/tracee.hpp"
 #include "tracer/repair/transfers.hpp"
 #include "tracer/repair/waits.hpp"
@@ -18,7 +19,6 @@ struct SleepBounds {
 struct SyscallHistory {
   std::optional<SleepBounds> slept;  ///< Set if it was seen asleep in one, and not since.
   bool woken_early = false;          ///< By a signal or on purpose, rather than found running.
-  std::optional<SystemCall> seen;    ///< What it was last seen asleep in.
 };
 
 /// Undoes what being traced does to one thread's system calls.
@@ -33,6 +33,8 @@ class SyscallRepair {
   /// Whether a stop with these registers may have cut a system call. Cheap.
   static bool may_be_cut(const TraceeRegisters& registers);
 
+  /// First of all, at each stop but that of a system call.
+  void on_stop(const TraceeRegisters& registers) { settled_.on_stop(registers); }
   /// The thread stopped for our interrupt, or for a signal that the program ignores.
   void on_disturbance(const Caller& caller, const TraceeRegisters& registers,
                       const SyscallHistory& history);
@@ -42,8 +44,10 @@ class SyscallRepair {
   void on_job_stop(const TraceeRegisters& registers);
   void on_syscall_stop(const Caller& caller);
 
-  /// While this holds, resume with resume_to_syscall() and send no sampling interrupt, so that even
-  /// a system call that always starts over gets to finish.
+  /// While this holds, resume with resume_to_syscall().
+  [[nodiscard]] bool follows_syscalls() const { return active() || settled_.follows_syscalls(); }
+  /// While this holds, send no sampling interrupt, so that even a system call that always starts
+  /// over gets to finish.
   [[nodiscard]] bool active() const { return phase_ != Phase::kIdle; }
   /// Whether the program would see a difference if we left now.
   [[nodiscard]] bool must_finish() const;
@@ -63,11 +67,14 @@ class SyscallRepair {
   void continue_transfer(const Caller& caller, long result);
   void continue_wait(Tracee tracee, long result);
   void arm(Tracee tracee, const SystemCall& syscall);
+  void arm_again(Tracee tracee, long code);
+  void settle(const TraceeRegisters& registers, bool handler_may_run);
   void finish(Tracee tracee, long result);
   [[nodiscard]] bool expired() const { return expiry_ && Clock::now() >= *expiry_; }
 
   Phase phase_ = Phase::kIdle;
   TraceeRegisters cut_;  ///< At the stop that cut the system call.
+  SettledResults settled_;
   std::optional<Remainder> remainder_;
   long done_ = 0;
   std::optional<Clock::time_point> expiry_;

@@ -2,6 +2,7 @@
 
 // Unwind rules for code without CFI, from simulating its instructions.
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,14 @@ class FunctionRules {
   std::vector<Run> runs_;
   bool confirmed_ = false;
 };
+
+inline const Rule* FunctionRules::at(std::uint64_t offset) const {
+  const auto after =
+      std::upper_bound(runs_.begin(), runs_.end(), offset,
+                       [](std::uint64_t value, const Run& run) { return value < run.offset; });
+  if (after == runs_.begin() || std::prev(after)->rule->kind == Rule::Kind::kNone) return nullptr;
+  return std::prev(after)->rule;
+}
 
 /// Up to `size` bytes of a module's code.
 using ReadCode = std::function<std::string(LinkAddr address, std::size_t size)>;

@@ -1,7 +1,8 @@
 #pragma once
 
 // How the processor's calling convention lays out a frame. Each architecture also defines
-// Walk::follow_stack_switch, which rests on the layout of Go's frames.
+// the members of Walk that rest on it: follow_stack_switch, correct_stack_pointer and
+// scan_above_leaf.
 
 #include "native_frames.hpp"
 #include "unwind/rule.hpp"
@@ -10,6 +11,9 @@ namespace hpcsample::unwind {
 
 /// The rule at the first instruction of a function.
 Rule entry_rule();
+
+/// The length of the scalable vectors of a thread that does not tell it.
+unsigned default_vector_granules();
 
 /// Go's CFI omits the frame pointer, which every function with a frame saves in the same place.
 void add_go_frame_pointer(Rule& rule);

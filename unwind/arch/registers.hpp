@@ -15,6 +15,9 @@ inline constexpr RegisterMask kAllRegisters = bit(kRegisterCount) - 1;
 struct Registers {
   std::array<std::uint64_t, kRegisterCount> value{};
   RegisterMask known = 0;
+  /// The length of the thread's scalable vectors in 64-bit granules, if it is known. Only a walk's
+  /// first frame has it.
+  std::uint16_t vector_granules = 0;
 
   [[nodiscard]] bool has(unsigned index) const { return (known & bit(index)) != 0; }
   void set(unsigned index, std::uint64_t to) {

@@ -111,8 +111,10 @@ std::optional<JumpTable> find_jump_table(Code code, std::span<const Flow> before
   const ZydisDecodedOperandMem* entry = load ? table_entry(*load) : nullptr;
   if (entry == nullptr) return std::nullopt;
   JumpTable table{.address = static_cast<std::uint64_t>(entry->disp.value),
-                  .relative = entry->scale == 4,
+                  .entry_bytes = entry->scale,
+                  .is_signed = entry->scale == 4,
                   .entries = checked_entries(search)};
+  if (table.is_signed) table.origin = table.address;
   if (entry->base == ZYDIS_REGISTER_NONE) return table;
   const auto base = search.find(kFarFromJump, [&](const Decoded& found) {
     return found.head.mnemonic == ZYDIS_MNEMONIC_LEA && found.register_at(0) == entry->base &&
@@ -120,6 +122,7 @@ std::optional<JumpTable> find_jump_table(Code code, std::span<const Flow> before
   });
   if (!base) return std::nullopt;
   table.address += search.end() + base->all[1].mem.disp.value;
+  if (table.is_signed) table.origin = table.address;
   return table;
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <initializer_list>
 #include <map>
 #include <set>
@@ -7,12 +6,10 @@
 
 #include "decoded.hpp"
 #include "fnbounds/arch/loop_code.hpp"
+#include "fnbounds/arch/streams.hpp"
 
 namespace hpcsample::fnbounds {
 namespace {
-
-/// A shorter step still uses every cache line that the processor fetches in pairs.
-constexpr std::uint64_t kShortestStride = 128;
 
 bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(),
@@ -54,17 +51,6 @@ const ZydisDecodedOperand* memory_operand(const Decoded& found) {
   return nullptr;
 }
 
-struct Operations {
-  std::uint32_t scalar = 0;
-  std::uint32_t vector = 0;
-  std::uint32_t bits = 0;
-
-  void add(bool is_vector, std::uint32_t width) {
-    ++(is_vector ? vector : scalar);
-    if (is_vector) bits = std::max(bits, width);
-  }
-};
-
 /// Scalar code, too, copies whole registers and flips signs with packed logic. So those count for
 /// neither side. True if there is floating-point arithmetic.
 bool count_operations(std::span<const Decoded> code, LoopBody& body) {
@@ -93,20 +79,8 @@ bool count_operations(std::span<const Decoded> code, LoopBody& body) {
       others.add(bits > 0 && (memory->size >= 128 || is_simd(memory->mem.index)), bits);
     }
   }
-  const bool is_floating = floating.scalar + floating.vector > 0;
-  const Operations& counted = is_floating ? floating : others;
-  body.scalar_operations = counted.scalar;
-  body.vector_operations = counted.vector;
-  body.vector_bits = counted.bits;
-  return is_floating;
+  return note_operations(floating, others, body);
 }
-
-/// How a register, or an address, changes in one iteration.
-struct Advance {
-  std::int64_t bytes = 0;
-  bool at_run_time = false;
-  bool irregular = false;
-};
 
 /// Has the registers that the loop writes.
 using Advances = std::map<ZydisRegister, Advance>;
@@ -163,15 +137,6 @@ Advances find_advances(std::span<const Decoded> code, bool has_branches) {
   return advances;
 }
 
-/// The accesses whose addresses differ only by a constant.
-struct Stream {
-  Advance advance;
-  std::uint32_t accesses = 0;
-  std::map<std::int64_t, std::uint64_t> sizes;  ///< By offset from where the iteration began.
-  std::vector<std::int64_t> loads;
-  std::vector<std::int64_t> stores;
-};
-
 std::vector<Stream> find_streams(std::span<const Decoded> code, bool has_branches) {
   Advances advances = find_advances(code, has_branches);
   std::map<std::tuple<ZydisRegister, ZydisRegister, int>, Stream> by_address;
@@ -190,45 +155,15 @@ std::vector<Stream> find_streams(std::span<const Decoded> code, bool has_branche
     Stream& stream = by_address[{memory.base, memory.index, memory.scale}];
     stream.advance = {base.bytes + index.bytes * memory.scale,
                       base.at_run_time || index.at_run_time, base.irregular || index.irregular};
-    ++stream.accesses;
     const std::int64_t offset = memory.disp.value + moved[Decoded::whole(memory.base)] +
                                 moved[Decoded::whole(memory.index)] * memory.scale;
-    stream.sizes[offset] = operand->size / 8;
     const bool stores = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
-    (stores ? stream.stores : stream.loads).push_back(offset);
+    stream.add(offset, operand->size / 8, stores);
   }
   std::vector<Stream> streams;
   streams.reserve(by_address.size());
   for (auto& entry : by_address) streams.push_back(std::move(entry.second));
   return streams;
-}
-
-void count_accesses(const Stream& stream, LoopBody& body) {
-  const std::uint64_t step = std::abs(stream.advance.bytes);
-  std::uint64_t touched = 0;
-  for (const auto& access : stream.sizes) touched += access.second;
-  if (stream.advance.irregular) {
-    body.irregular_accesses += stream.accesses;
-  } else if (stream.advance.at_run_time) {
-    body.strided_accesses += stream.accesses;
-  } else if (step >= std::max(kShortestStride, 4 * touched)) {
-    body.strided_accesses += stream.accesses;
-    body.stride = std::max<std::uint64_t>(body.stride, std::min<std::uint64_t>(step, UINT32_MAX));
-  } else if (step > 0) {
-    body.sequential_accesses += stream.accesses;
-  }
-}
-
-/// True if a later iteration may load what this one stores.
-bool feeds_itself(const Stream& stream) {
-  if (stream.loads.empty() || stream.stores.empty() || stream.advance.at_run_time) return false;
-  const auto [first_load, last_load] =
-      std::minmax_element(stream.loads.begin(), stream.loads.end());
-  const auto [first_store, last_store] =
-      std::minmax_element(stream.stores.begin(), stream.stores.end());
-  const std::int64_t step = stream.advance.bytes;
-  if (step == 0) return true;
-  return step > 0 ? *first_load + step <= *last_store : *last_load + step >= *first_store;
 }
 
 /// `xor` of a register with itself reads nothing.

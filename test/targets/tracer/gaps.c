@@ -3,9 +3,9 @@
 // Also prints the mean length of the gaps that recur every 4 ms, which are the machine's own ticks.
 // When mixed, it also makes a short system call every 3 us and sleeps for 0.3 ms every 10 ms; what
 // a sleep lasts longer counts as taken too.
-#include <x86intrin.h>
 
 #include "common.h"
+#include "ticks.h"
 
 enum { MOST_GAPS = 1 << 16 };
 static struct {
@@ -53,17 +53,17 @@ static double mean_tick(void) {
 NOINLINE void measure(double length, double warm_up) {
   memset(gaps, 0, sizeof gaps);  // Page faults would be gaps too.
   const double start = wall_ms();
-  const unsigned long long first = __rdtsc();
+  const unsigned long long first = read_ticks();
   while (wall_ms() < start + 2 + warm_up) call_or_sleep(wall_ms() - start);
-  const double ticks_a_ms = (double)(__rdtsc() - first) / (wall_ms() - start);
+  const double ticks_a_ms = (double)(read_ticks() - first) / (wall_ms() - start);
   const unsigned long long shortest = (unsigned long long)(ticks_a_ms / 500);
   const unsigned long long longest = (unsigned long long)ticks_a_ms;
   unsigned long long lost = 0;
-  unsigned long long last = __rdtsc();
+  unsigned long long last = read_ticks();
   for (const unsigned long long end = last + (unsigned long long)(length * ticks_a_ms);
        last < end;) {
     last += (unsigned long long)(ticks_a_ms * call_or_sleep((double)(last - first) / ticks_a_ms));
-    const unsigned long long now = __rdtsc();
+    const unsigned long long now = read_ticks();
     if (now - last > shortest && now - last < longest) {
       lost += now - last;
       if (count < MOST_GAPS) {

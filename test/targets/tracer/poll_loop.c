@@ -4,9 +4,9 @@
 // share its CPU, its yields switched and cost more: then also the share of all that is not
 // computing.
 #include <sched.h>
-#include <x86intrin.h>
 
 #include "common.h"
+#include "ticks.h"
 
 NOINLINE void compute(void) { spin(25000); }
 NOINLINE void ask(int yields) { yields ? sched_yield() : getppid(); }
@@ -28,14 +28,14 @@ int main(int argc, char** argv) {
   double rounds = 0;
   double clean_rounds = 0;
   const double began = wall_ms();
-  const unsigned long long began_ticks = __rdtsc();
+  const unsigned long long began_ticks = read_ticks();
   for (const double end = cpu_ms() + atof(argv[2]); cpu_ms() < end;) {
     for (int round = 0; round < 200; ++round) {
-      const unsigned long long start = __rdtsc();
+      const unsigned long long start = read_ticks();
       compute();
-      const unsigned long long middle = __rdtsc();
+      const unsigned long long middle = read_ticks();
       ask(yields);
-      const unsigned long long stop = __rdtsc();
+      const unsigned long long stop = read_ticks();
       const double took = (double)(stop - start);
       usual = took < usual ? took : usual * 1.001;
       ++rounds;
@@ -51,7 +51,7 @@ int main(int argc, char** argv) {
   }
   printf("truth %f\nhops %d\n", asking / (asking + computing), hops);
   const double elapsed = wall_ms() - began;
-  const double cpu_ticks = cpu_ms() / elapsed * (double)(__rdtsc() - began_ticks);
+  const double cpu_ticks = cpu_ms() / elapsed * (double)(read_ticks() - began_ticks);
   if (yields && elapsed > 1.2 * cpu_ms()) {
     printf("at most %f\n", 1 - computing * rounds / clean_rounds / cpu_ticks);
   }

@@ -28,7 +28,7 @@ bool is_after_syscall(const user_regs_struct& registers, std::optional<std::uint
   return (*code & 0xffff) == kSyscall && !(has_number && *code >> 16 == kSyscall);
 }
 
-std::optional<TraceeRegisters> TraceeRegisters::read(pid_t tid) {
+std::optional<TraceeRegisters> TraceeRegisters::read(pid_t tid, const ReadMemory& /*memory*/) {
   TraceeRegisters registers;
   user_regs_struct& read = registers.kernel_;
   if (ptrace(PTRACE_GETREGS, tid, nullptr, &read) != 0) return std::nullopt;
@@ -42,6 +42,8 @@ std::optional<TraceeRegisters> TraceeRegisters::read(pid_t tid) {
 void TraceeRegisters::write(pid_t tid) const {
   ptrace(PTRACE_SETREGS, tid, nullptr, static_cast<const user_regs_struct*>(&kernel_));
 }
+
+void TraceeRegisters::insist_on(pid_t /*tid*/, const SystemCall& /*syscall*/) {}
 
 RuntimeAddr TraceeRegisters::pc() const { return RuntimeAddr{kernel_.rip}; }
 RuntimeAddr TraceeRegisters::sp() const { return RuntimeAddr{kernel_.rsp}; }
@@ -79,10 +81,8 @@ SystemCall TraceeRegisters::syscall() const {
           {kernel_.rdi, kernel_.rsi, kernel_.rdx, kernel_.r10, kernel_.r8, kernel_.r9}};
 }
 
-std::optional<TraceeRegisters> TraceeRegisters::with_original_arguments(
-    const std::optional<SystemCall>& /*seen*/) const {
-  return *this;  // The result has a register of its own.
-}
+/// The result has a register of its own.
+bool TraceeRegisters::knows_arguments() const { return is_leaving_syscall(); }
 
 long TraceeRegisters::result() const { return static_cast<long>(kernel_.rax); }
 
@@ -90,6 +90,12 @@ TraceeRegisters TraceeRegisters::returning(long value) const {
   TraceeRegisters changed = *this;
   changed.kernel_.rax = static_cast<std::uint64_t>(value);
   changed.kernel_.orig_rax = ~0ULL;
+  return changed;
+}
+
+TraceeRegisters TraceeRegisters::cut_again(long code) const {
+  TraceeRegisters changed = *this;
+  changed.kernel_.rax = static_cast<std::uint64_t>(code);
   return changed;
 }
 

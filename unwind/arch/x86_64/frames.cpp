@@ -23,6 +23,14 @@ std::optional<std::uint64_t> frame_size(const Cursor& frame) {
 
 Rule entry_rule() { return pushed_frame(kSp, 8); }
 
+unsigned default_vector_granules() { return 0; }
+
+/// A call pushes its return address just below the caller's stack pointer, so that is exact.
+void Walk::correct_stack_pointer(Cursor& /*caller*/) {}
+
+/// No rule here keeps a return address in a register.
+bool Walk::scan_above_leaf(const Cursor& /*leaf*/) { return false; }
+
 void add_go_frame_pointer(Rule& rule) {
   if (rule.save_count == 1 && rule.cfa.offset >= 16) rule.save(kFp, {kCfa, true, -16});
 }

@@ -215,14 +215,6 @@ FunctionRules::FunctionRules(std::string_view code, Anchor anchor, RulePool& poo
   }
 }
 
-const Rule* FunctionRules::at(std::uint64_t offset) const {
-  const auto after =
-      std::upper_bound(runs_.begin(), runs_.end(), offset,
-                       [](std::uint64_t value, const Run& run) { return value < run.offset; });
-  if (after == runs_.begin() || std::prev(after)->rule->kind == Rule::Kind::kNone) return nullptr;
-  return std::prev(after)->rule;
-}
-
 Rule stub_rule(std::string_view stub, std::uint64_t offset, bool is_header) {
   std::int32_t pushed = 0;
   std::int32_t still_to_push = 0;

@@ -23,6 +23,13 @@ inline constexpr Register kResult = kRax;
 inline constexpr RegisterMask kCalleeSaved =
     1U << kRbx | 1U << kRbp | 1U << kR12 | 1U << kR13 | 1U << kR14 | 1U << kR15;
 
+/// Whether a call leaves its return address in a register, so that a function may have no frame.
+inline constexpr bool kHasLinkRegister = false;
+/// Whether the size of a frame can depend on the length of the processor's vectors.
+inline constexpr bool kHasScalableFrames = false;
+/// What DWARF would call that length.
+inline constexpr unsigned kVectorLengthColumn = ~0U;
+
 /// How far below the stack pointer a function may keep data.
 inline constexpr std::uint64_t kRedZone = 128;
 
