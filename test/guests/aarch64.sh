@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154  # .ci/setup.sh has set root, build and jobs.
 # The AArch64 guest's system: Debian's arm64 packages, unpacked. The cross build links against it too.
 
+aarch64_system=$(realpath -m "$build")-guests/aarch64/system
+
 # The libraries of the build. Headers that are the same on every processor come along as packages.
 aarch64_packages() {
   grep -E -- '-dev$' "$root/.ci/packages/build.txt" | grep -v zydis
@@ -24,10 +26,9 @@ finish_system() {
   echo '127.0.0.1 localhost guest' >"$system/etc/hosts"
 }
 
-# unpack_system KIT PACKAGE...: adds the packages, and what they depend on, to KIT/system.
+# unpack_system PACKAGE...: adds the packages, and what they depend on.
 unpack_system() {
-  local kit=$1 system=$1/system package folder wanted=()
-  shift
+  local kit=${aarch64_system%/*} system=$aarch64_system package folder wanted=()
   for package in "$@"; do
     grep -qxF -- "$package" "$kit/installed" 2>/dev/null || wanted+=("$package")
   done
@@ -49,19 +50,19 @@ unpack_system() {
   printf '%s\n' "${wanted[@]}" >>"$kit/installed"
 }
 
-# set_up_aarch64_system KIT [PACKAGE...]
+# set_up_aarch64_system [PACKAGE...]
 set_up_aarch64_system() {
   local packages
   install_packages cross-aarch64
   command -v aarch64-linux-gnu-g++ >/dev/null ||
     die "the cross compiler is missing; install $(xargs <"$root/.ci/packages/cross-aarch64.txt")"
-  mkdir -p "$1"
+  mkdir -p "$aarch64_system"
   mapfile -t packages < <(aarch64_packages)
-  (flock 8 && unpack_system "$1" "${packages[@]}" "${@:2}") 8>"$1/system.lock"
+  (flock 8 && unpack_system "${packages[@]}" "$@") 8>"$aarch64_system.lock"
 }
 
-# configure_for_aarch64 DIRECTORY KIT [CMAKE OPTION...]
+# configure_for_aarch64 DIRECTORY [CMAKE OPTION...]
 configure_for_aarch64() {
   configure "$1" -DCMAKE_TOOLCHAIN_FILE="$root/.cmake/aarch64-toolchain.cmake" \
-    -DCMAKE_SYSROOT="$2/system" -DHPCSAMPLE_WITH_MPI=OFF --no-warn-unused-cli "${@:3}"
+    -DCMAKE_SYSROOT="$aarch64_system" -DHPCSAMPLE_WITH_MPI=OFF --no-warn-unused-cli "${@:2}"
 }

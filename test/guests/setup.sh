@@ -33,10 +33,10 @@ open_archive() {
   apt-get -qq "${apt_options[@]}" update || die "cannot read the package lists of $mirror"
 }
 
-# fetch_kernel SUITE ARCHITECTURE FOLDER: unpacks the suite's kernel there.
+# fetch_kernel SUITE FLAVOUR FOLDER: unpacks the suite's kernel there. A flavour is like arm64-16k.
 fetch_kernel() {
   local package
-  open_archive "$1" "$2" "$3/apt"
+  open_archive "$1" "${2%-*}" "$3/apt"
   package=$(LC_ALL=C apt-cache "${apt_options[@]}" depends "linux-image-$2" |
     awk '$1 == "Depends:" { print $2; exit }')
   (cd "$3/apt" && apt-get -qq "${apt_options[@]}" download "$package") ||
@@ -67,7 +67,7 @@ need_tools() {
   done
 }
 
-# make_bootable KIT SUITE ARCHITECTURE BUSYBOX: leaves KIT/vmlinuz and KIT/initrd.
+# make_bootable KIT SUITE FLAVOUR BUSYBOX: leaves KIT/vmlinuz and KIT/initrd.
 make_bootable() {
   local kit=$1 cpio=(cpio)
   if [[ ! -f $kit/vmlinuz ]]; then
@@ -98,13 +98,13 @@ set_up_old_kernel() {
   make_bootable "$1" bullseye amd64 "$(command -v busybox)"
 }
 
-# set_up_aarch64 KIT [PACKAGE...]
+# set_up_aarch64 KIT SUITE FLAVOUR [PACKAGE...]: all such guests share one system and one build.
 set_up_aarch64() {
-  set_up_aarch64_system "$@"
+  set_up_aarch64_system "${@:4}"
   need_tools cross-aarch64 qemu-system-aarch64 cpio modprobe
-  make_bootable "$1" bookworm arm64 "$1/system/bin/busybox"
+  make_bootable "$1" "$2" "$3" "$aarch64_system/bin/busybox"
   if [[ ! -x $build-aarch64/bin/hpcsample ]]; then
-    configure_for_aarch64 "$build-aarch64" "$1"
+    configure_for_aarch64 "$build-aarch64"
     cmake --build "$build-aarch64" -j "$jobs" --target hpcsample hpcfnbounds hpcunpack
   fi
 }

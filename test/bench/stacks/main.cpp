@@ -100,7 +100,11 @@ template <int Depth, int Crossing>
   } else {
     descend<Depth - 1, Crossing>();
   }
+#ifdef __aarch64__
+  asm volatile("" ::: "x19", "x20", "x21", "x22", "x23", "x24");
+#else
   asm volatile("" ::: "rbx", "rbp", "r12", "r13", "r14", "r15");
+#endif
   return 0;
 }
 

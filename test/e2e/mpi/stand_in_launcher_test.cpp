@@ -33,11 +33,15 @@ class StandIn {
   }
 
   void await_pause() const {
+#ifdef SYS_pause
+    constexpr long kPause = SYS_pause;
+#else
+    constexpr long kPause = SYS_ppoll;
+#endif
     for (const int rank : {0, 1, 2}) {
       const std::string file = "/proc/" + pid_of(rank) + "/syscall";
-      await("a rank asleep", [&] {
-        return read_file(file).value_or("").starts_with(std::to_string(SYS_pause) + " ");
-      });
+      await("a rank asleep",
+            [&] { return read_file(file).value_or("").starts_with(std::to_string(kPause) + " "); });
     }
   }
 

@@ -48,10 +48,29 @@ INSTANTIATE_TEST_SUITE_P(
         {"lld", "ld.lld", "gcc", {"-fuse-ld=lld"}},
         {"mold", "mold", "gcc", {"-fuse-ld=mold"}},
         {"no_eh_frame_hdr", "gcc", "gcc", {"-Wl,--no-eh-frame-hdr"}},
-        {"debug_frame", "gcc", "gcc", {"-g", "-gz", "-fno-asynchronous-unwind-tables"}},
-        {"no_cfi", "gcc", "gcc", {"-fno-asynchronous-unwind-tables"}},
+        {"debug_frame",
+         "gcc",
+         "gcc",
+         {"-g", "-gz", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"}},
+        {"no_cfi", "gcc", "gcc", {"-fno-unwind-tables", "-fno-asynchronous-unwind-tables"}},
         {"musl", "musl-gcc", "musl-gcc", {"-static"}},
+#ifdef __aarch64__
+        {"through_the_loader", "gcc", "gcc", {}, {"/lib/ld-linux-aarch64.so.1"}},
+        {"signed", "gcc", "gcc", {"-mbranch-protection=standard"}},
+        {"signed_static", "gcc", "gcc", {"-mbranch-protection=standard", "-static"}},
+        {"signed_no_cfi",
+         "gcc",
+         "gcc",
+         {"-mbranch-protection=standard", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables",
+          "-fomit-frame-pointer"}},
+        {"libunwind_signed",
+         "gcc",
+         "gcc",
+         {"-mbranch-protection=standard"},
+         {"--unwinder", "libunwind"}},
+#else
         {"through_the_loader", "gcc", "gcc", {}, {"/lib64/ld-linux-x86-64.so.2"}},
+#endif
         {"libunwind", "gcc", "gcc", {}, {"--unwinder", "libunwind"}},
         {"libunwind_static", "gcc", "gcc", {"-static"}, {"--unwinder", "libunwind"}},
         {"libunwind_lld", "ld.lld", "gcc", {"-fuse-ld=lld"}, {"--unwinder", "libunwind"}},
@@ -76,7 +95,8 @@ TEST_F(Unwinding, LibunwindLeavesOurExceptionsAlone) {
 
 TEST_F(Unwinding, TakesCfiFromASeparateDebugFile) {
   const std::string program = build(
-      "opaque_frame.c", {"-g", "-fno-asynchronous-unwind-tables", "-Wl,--build-id=0xabcdef12"});
+      "opaque_frame.c",
+      {"-g", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables", "-Wl,--build-id=0xabcdef12"});
   const std::string debug_file = dir_ / "kept.debug";
   ASSERT_EQ(run({"objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug_file})
                 .exit_code,

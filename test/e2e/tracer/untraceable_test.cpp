@@ -66,6 +66,7 @@ TEST_F(Untraceable, ADebuggerCanTrace) {
   EXPECT_TRUE(mentions(result.err, "exit_group(0)"));
 }
 
+#ifdef __x86_64__
 TEST_F(Untraceable, A32BitProgramRunsWithANote) {
   if (run(target("exit_32_bit")).exit_code != 5)
     GTEST_SKIP() << "this kernel runs no 32-bit programs";
@@ -74,6 +75,7 @@ TEST_F(Untraceable, A32BitProgramRunsWithANote) {
   EXPECT_EQ(result.exit_code, 5);
   EXPECT_TRUE(mentions(result.err, "32-bit"));
 }
+#endif
 
 TEST_F(Untraceable, AProgramThatIsNotDumpableIsStillProfiled) {
   const Result result =

@@ -10,10 +10,18 @@
 
 #include "burn.h"
 
+#ifdef __aarch64__
+// str x30, [sp, #-16]!; blr x0; ldr x30, [sp], #16; ret
+static const char kPlain[] = "\xfe\x0f\x1f\xf8\0\0\x3f\xd6\xfe\x07\x41\xf8\xc0\x03\x5f\xd6";
+// The same, with adr x9, . + 8; br x9 after the call.
+static const char kOpaque[] =
+    "\xfe\x0f\x1f\xf8\0\0\x3f\xd6\x49\0\0\x10\x20\x01\x1f\xd6\xfe\x07\x41\xf8\xc0\x03\x5f\xd6";
+#else
 // sub $8, %rsp; call *%rdi; add $8, %rsp; ret
 static const char kPlain[] = "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3";
 // push $0; call *%rdi; lea 2(%rip), %rax; jmp *%rax; pop %rcx; ret
 static const char kOpaque[] = "\x6a\x00\xff\xd7\x48\x8d\x05\x02\0\0\0\xff\xe0\x59\xc3";
+#endif
 
 static char* code;
 static char path[64];
@@ -28,6 +36,7 @@ FRAME static void for_second(void) {
 }
 
 FRAME static void enter(void (*callee)(void)) {
+  __builtin___clear_cache(code, code + sizeof kOpaque);
   ((void (*)(void (*)(void)))code)(callee);
   STAY();
 }

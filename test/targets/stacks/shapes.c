@@ -9,8 +9,8 @@
 #include "burn.h"
 
 typedef long Leaf(long);
-extern long saves_by_mov(Leaf*), old_stack_in_slot(Leaf*), frame_in_r13(Leaf*), tail_calls(Leaf*),
-    uses_enter(Leaf*), cfa_by_expression(Leaf*), probes_stack(Leaf*);
+extern long saves_by_mov(Leaf*), unusual_size(Leaf*), held_in_register(Leaf*), tail_calls(Leaf*),
+    unusual_entry(Leaf*), cfa_by_expression(Leaf*), probes_stack(Leaf*);
 
 static volatile long sink;
 
@@ -66,8 +66,8 @@ FRAME static void use_library(void) {
 }
 
 int main(void) {
-  long (*const kernels[])(Leaf*) = {saves_by_mov, old_stack_in_slot, frame_in_r13, tail_calls,
-                                    uses_enter,   cfa_by_expression, probes_stack};
+  long (*const kernels[])(Leaf*) = {saves_by_mov,  unusual_size,      held_in_register, tail_calls,
+                                    unusual_entry, cfa_by_expression, probes_stack};
   for (size_t i = 0; i < sizeof kernels / sizeof kernels[0]; ++i) kernels[i](dispatch);
   for (long n = 0; n < 7; ++n) dispatch(n);
   use_library();

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 
 #include <fstream>
 #include <map>
@@ -11,6 +12,7 @@
 #include "output/loops/loop_source.hpp"
 #include "test/support/child.hpp"
 #include "test/support/workspace.hpp"
+#include "test/unit/loops/processor.hpp"
 
 namespace hpcsample::test {
 namespace {
@@ -86,7 +88,7 @@ class LoopsOfCompiler : public testing::TestWithParam<std::string> {
 TEST_P(LoopsOfCompiler, TheVectorLoopsAreThoseThatTheCompilerReports) {
   const bool is_gcc = GetParam() == "gcc";
   const CompiledLoops built(GetParam(),
-                            {"-O3", "-march=haswell", "-shared", "-fPIC",
+                            {"-O3", kWithFixedVectors, "-shared", "-fPIC",
                              is_gcc ? "-fopt-info-vec-optimized" : "-Rpass=loop-vectorize"});
   std::set<std::uint32_t> reported;
   for (const std::string_view remark : split(built.remarks, '\n')) {
@@ -103,7 +105,7 @@ TEST_P(LoopsOfCompiler, TheVectorLoopsAreThoseThatTheCompilerReports) {
   reported.erase(CompiledLoops::line_of("sum"));
   EXPECT_GE(reported.size(), 4U) << built.remarks;
   EXPECT_EQ(found, reported) << built.remarks;
-  EXPECT_EQ(built.loop("triad").body.vector_bits, 256U);
+  EXPECT_EQ(built.loop("triad").body.vector_bits, kFixedVectorBits);
   EXPECT_EQ(built.loop("triad").body.vector_share(), 1);
   EXPECT_GT(built.loop("quotients").body.divisions, 0U);
 }
@@ -112,7 +114,7 @@ TEST_P(LoopsOfCompiler, ScalarBodiesAreRead) {
   const CompiledLoops built(
       GetParam(), {"-O2", "-fno-tree-vectorize", "-fno-unroll-loops", "-shared", "-fPIC"});
   const LoopBody triad = built.loop("triad").body;
-  EXPECT_EQ(triad.scalar_operations, 2U);
+  EXPECT_EQ(triad.scalar_operations, kOperationsOfTriad);
   EXPECT_EQ(triad.vector_share(), 0);
   EXPECT_EQ(triad.sequential_accesses, 3U);
   EXPECT_EQ(triad.dependence, Dependence::kNone);
@@ -132,20 +134,35 @@ TEST_P(LoopsOfCompiler, ScalarBodiesAreRead) {
   EXPECT_EQ(built.calls_in_loops_of("interpret"), 6U);
   EXPECT_FALSE(built.loop("switch").approximate);
   EXPECT_EQ(built.loop("cold").body.calls, 2U);
-  if (GetParam() == "gcc") {
+  if (GetParam() == "gcc" && kSplitsColdParts) {
     EXPECT_EQ(built.by_name.at("with_cold_part.cold"), built.by_name.at("with_cold_part"));
   }
 }
 
 TEST_P(LoopsOfCompiler, GathersAndAbsoluteJumpTablesAreRead) {
-  const CompiledLoops built(GetParam(),
-                            {"-O3", "-march=skylake-avx512", "-fno-pie", "-no-pie", "-nostdlib",
-                             "-Wl,-e,triad,--unresolved-symbols=ignore-all"});
+  const CompiledLoops built(GetParam(), {"-O3", kWithGathers, "-fno-pie", "-no-pie", "-nostdlib",
+                                         "-Wl,-e,triad,--unresolved-symbols=ignore-all"});
   EXPECT_GT(built.loop("indirect").body.gathers, 0U);
   EXPECT_EQ(built.loop("triad").body.gathers, 0U);
   EXPECT_EQ(built.calls_in_loops_of("interpret"), 6U);
   EXPECT_FALSE(built.loop("switch").approximate);
 }
+
+#ifdef __aarch64__
+TEST_P(LoopsOfCompiler, SveBodiesAreRead) {
+  const CompiledLoops built(GetParam(), {"-O3", "-ffast-math", "-mcpu=a64fx", "-shared", "-fPIC"});
+  const int length = prctl(PR_SVE_GET_VL);
+  for (const char* name : {"triad", "quotients", "integers", "sum"}) {
+    const LoopBody body = built.loop(name).body;
+    EXPECT_EQ(body.vector_share(), 1) << name;
+    EXPECT_EQ(body.vector_bits, length > 0 ? 8U * (length & PR_SVE_VL_LEN_MASK) : 128U) << name;
+    EXPECT_EQ(body.strided_accesses + body.irregular_accesses, 0U) << name;
+  }
+  EXPECT_EQ(built.loop("triad").body.dependence, Dependence::kNone);
+  EXPECT_EQ(built.loop("sum").body.dependence, Dependence::kReduction);
+  EXPECT_EQ(built.loop("recurrence").body.vector_share(), 0);
+}
+#endif
 
 INSTANTIATE_TEST_SUITE_P(Both, LoopsOfCompiler, testing::Values("gcc", "clang"),
                          [](const auto& each) { return each.param; });
@@ -165,17 +182,16 @@ fnbounds::FunctionLoops loops_of_assembly(const std::string& text) {
 
 TEST(LoopsOfAssembly, ACallThatNeverReturnsClosesNoLoop) {
   const auto calling = [](const std::string& callee) {
-    return loops_of_assembly("f: js 2f; ret; 1: call " + callee +
-                             "; 2: jz 1b; ret; .size f, .-f\n" +
-                             ".type die, @function; die: ud2; .size die, .-die\n");
+    std::string text = kMayLoopThroughCall;
+    return loops_of_assembly(text.replace(text.find("CALLEE"), 6, callee));
   };
-  EXPECT_EQ(calling("puts@plt").loops.size(), 1U);
-  EXPECT_EQ(calling("abort@plt").loops.size(), 0U);
+  EXPECT_EQ(calling(std::string("puts") + kThroughStub).loops.size(), 1U);
+  EXPECT_EQ(calling(std::string("abort") + kThroughStub).loops.size(), 0U);
   EXPECT_EQ(calling("die").loops.size(), 0U);
 }
 
 TEST(LoopsOfAssembly, AJumpWithoutATableGivesAnApproximateLoop) {
-  const auto found = loops_of_assembly("f: jmp *(%rdi); inc %rdi; jmp f; ret; .size f, .-f\n");
+  const auto found = loops_of_assembly(kJumpWithoutTable);
   ASSERT_EQ(found.loops.size(), 1U);
   EXPECT_TRUE(found.loops[0].approximate);
 }
@@ -183,8 +199,7 @@ TEST(LoopsOfAssembly, AJumpWithoutATableGivesAnApproximateLoop) {
 TEST(LoopsOfAssembly, RandomBytesGiveLoopsThatCanBeSaved) {
   std::mt19937 random(16);
   std::string text = "f:\n";
-  for (int byte = 0; byte < 60'000; ++byte)
-    text += ".byte " + std::to_string(random() % 256) + "\n";
+  for (int count = 0; count < 60'000; ++count) text += random_code(random);
   const output::AnalysedFunctions found = {
       {LinkAddr{}, {1, loops_of_assembly(text + ".size f, .-f\n")}}};
   EXPECT_GT(found.begin()->second.loops.loops.size(), 10U);

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include "tracer/arch/syscalls.hpp"
 #include "tracer/proc/cpus.hpp"
@@ -38,8 +39,9 @@ TEST(Activity, ParsesEachFormOfTheSyscallFile) {
   EXPECT_EQ(parse_activity("running\n").kind, Activity::Kind::kRunning);
   EXPECT_EQ(parse_activity("-1 0x0 0x0\n").kind, Activity::Kind::kExiting);
   EXPECT_EQ(raw(parse_activity("-1 0x7ffc10 0x401000\n").pc), 0x401000U);
-  const Activity waiting = parse_activity("232 0x3 0x10 0x1 0xc8 0x0 0x5 0x7ffc10 0x401000\n");
-  EXPECT_EQ(syscall_name(waiting.call.number), "epoll_wait");
+  const Activity waiting = parse_activity(std::to_string(SYS_epoll_pwait) +
+                                          " 0x3 0x10 0x1 0xc8 0x0 0x5 0x7ffc10 0x401000\n");
+  EXPECT_EQ(syscall_name(waiting.call.number), "epoll_pwait");
   EXPECT_EQ(waiting.call.args[3], 200U);
   EXPECT_EQ(raw(waiting.sp), 0x7ffc10U);
 }

@@ -9,7 +9,7 @@
 #include "fnbounds/protocol.hpp"
 #include "test/support/workspace.hpp"
 #include "test/unit/unwind/replay/toolchain.hpp"
-#include "unwind/arch/x86_64/pushed_frame.hpp"
+#include "unwind/arch/frames.hpp"
 #include "unwind/stack_copy.hpp"
 #include "unwind/unwinder.hpp"
 
@@ -29,7 +29,7 @@ TEST(FunctionBounds, StrippedFunctionsKeepTheirBoundsAndBorrowNoName) {
   const TempDir dir;
   for (const std::string tables :
        {"-fasynchronous-unwind-tables", "-fno-asynchronous-unwind-tables"}) {
-    const Command flags{"-pthread", "-rdynamic", tables};
+    const Command flags{"-pthread", "-rdynamic", "-fno-unwind-tables", tables};
     const ElfFile named = ElfFile::open(compile("gcc", "chain.c", dir / "named", flags));
     const ElfFile stripped =
         ElfFile::open(compile("gcc", "chain.c", dir / "stripped", flags + Command{"-s"}));
@@ -59,9 +59,9 @@ TEST(FunctionBounds, StubsAreNamedUnderEveryLinker) {
 
 TEST(FunctionBounds, DebugFrameCountsAsCfiEvenCompressed) {
   const TempDir dir;
-  const ElfFile file =
-      ElfFile::open(compile("gcc", "chain.c", dir / "chain",
-                            {"-pthread", "-g", "-gz", "-fno-asynchronous-unwind-tables"}));
+  const ElfFile file = ElfFile::open(
+      compile("gcc", "chain.c", dir / "chain",
+              {"-pthread", "-g", "-gz", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"}));
   unwind::Module module(fnbounds::analyse(file), [](auto...) { return std::string(); });
   EXPECT_TRUE(
       module.site({file.find_symbol("burn").value_or(fnbounds::Symbol{}).address}).from_cfi);
@@ -73,8 +73,9 @@ TEST(CfiRules, ARegisterThatWasMovedToAVectorRegisterIsLost) {
   const auto function = file.find_symbol("saves_in_vector").value_or(fnbounds::Symbol{});
   unwind::Module module(fnbounds::analyse(file), [](auto...) { return std::string(); });
   const unwind::Site site = module.site({LinkAddr{raw(function.address) + function.size - 1}});
-  EXPECT_EQ(*site.rule,
-            unwind::pushed_frame(unwind::kSp, 8, unwind::kCalleeSaved & ~unwind::bit(unwind::kFp)));
+  unwind::Rule expected = unwind::entry_rule();
+  expected.kept &= ~unwind::bit(unwind::kFp);
+  EXPECT_EQ(*site.rule, expected);
 }
 
 TEST(FunctionBounds, AnEncodingThatIsCutShortIsRefused) {

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/auxv.h>
+
+#include <iostream>
 
 #include "test/support/workspace.hpp"
 #include "test/unit/unwind/replay/module_files.hpp"
@@ -11,11 +14,10 @@
 namespace hpcsample::test {
 namespace {
 
-void expect_true_walks(const std::string& compiler, const Command& flags) {
-  const TempDir dir;
-  const std::string program = compile(compiler, "shapes.c", dir / "shapes",
-                                      Command{stack_source("shapes.S"), "-lm"} + flags);
+void expect_true_walks(const std::string& program) {
   const Verdict verdict = consult_oracle({program}, 1'000'000);
+  std::cout << "with CFI: " << verdict.with_cfi.summary()
+            << "\nwithout: " << verdict.cfi_hidden.summary() << '\n';
   for (const Score* score : {&verdict.with_cfi, &verdict.libunwind}) {
     EXPECT_GT(score->right, 10'000U);
     EXPECT_EQ(score->wrong, 0U) << score->details();
@@ -27,12 +29,32 @@ void expect_true_walks(const std::string& compiler, const Command& flags) {
   EXPECT_EQ(verdict.blocked.wrong, 0U) << verdict.blocked.details();
 }
 
+void expect_true_walks(const std::string& compiler, const Command& flags) {
+  const TempDir dir;
+  expect_true_walks(compile(compiler, "shapes.c", dir / "shapes",
+                            Command{stack_source("shapes.S"), "-lm"} + flags));
+}
+
 TEST(Oracle, AgreesThroughTheDynamicLoaderAndGlibc) { expect_true_walks("gcc", {}); }
 
 TEST(Oracle, AgreesThroughStrippedStaticMusl) {
   if (!have_program("musl-gcc")) GTEST_SKIP() << "musl-gcc is not installed";
   expect_true_walks("musl-gcc", {"-static", "-s"});
 }
+
+#ifdef __aarch64__
+TEST(Oracle, AgreesThroughSignedReturnAddresses) {
+  expect_true_walks("gcc", {"-static", "-mbranch-protection=standard"});
+}
+
+TEST(Oracle, AgreesThroughSveFrames) {
+  if ((getauxval(AT_HWCAP) & HWCAP_SVE) == 0) GTEST_SKIP() << "this processor has no SVE";
+  const TempDir dir;
+  expect_true_walks(compile("gcc", "scalable.c", dir / "scalable",
+                            {"-static", "-march=armv8.2-a+sve", "-mbranch-protection=pac-ret+b-key",
+                             "-DWORK=for (int i = 0; i < 1000; ++i) STAY()"}));
+}
+#endif
 
 TEST(SavedStack, ReplaysWithNoProcessAlive) {
   const TempDir dir;
@@ -63,7 +85,7 @@ TEST(SavedStack, ReplaysWithNoProcessAlive) {
   unwind::StackCopy nothing;
   unwinder.walk(saved.registers, nothing, files, {}, path);
   EXPECT_EQ(path.end, WalkEnd::kUnreadableStack);
-  EXPECT_EQ(files.describe(path), "leaf");
+  EXPECT_EQ(files.describe(path), unwind::kHasLinkRegister ? "variable_frame;leaf" : "leaf");
 }
 
 }  // namespace

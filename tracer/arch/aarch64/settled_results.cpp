@@ -41,7 +41,11 @@ void remember(std::vector<Item>& items, const Item& item) {
 void observe(SettledState& state, const SettledResult& now, bool enters) {
   if (state.stops_to_follow > 0) --state.stops_to_follow;
   std::erase_if(state.results, [&](SettledResult& result) {
-    if (!enters && is_same(result, now)) return result.awaits_handler = false;
+    // A handler may have changed the registers that it returns to.
+    if (!enters && (is_same(result, now) || (result.awaits_handler && result.site == now.site))) {
+      result = now;
+      return false;
+    }
     const bool is_near =
         now.site.sp - (result.site.sp - kSignalFrameBytes) <= kSignalFrameBytes + kNearAbove;
     if (result.awaits_handler && !is_near) return false;

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "test/unit/unwind/replay/calls.hpp"
 #include "test/unit/unwind/replay/module_files.hpp"
 #include "test/unit/unwind/replay/stepper.hpp"
 #include "tracer/capture/live_stack.hpp"
@@ -15,12 +16,8 @@ class ShadowStack {
  public:
   void observe(const unwind::Registers& before, const unwind::Registers& now,
                unwind::Memory& memory) {
-    while (!calls_.empty() && calls_.back().slot < now.sp()) calls_.pop_back();
-    std::uint64_t top = 0;
-    if (now.sp() == before.sp() - 8 && memory.read(now.sp(), top) && top - before.pc() - 2 < 14 &&
-        now.pc() != top && now.pc() - before.pc() > 2) {
-      calls_.push_back({now.sp(), top});
-    }
+    while (!calls_.empty() && has_returned(calls_.back(), now)) calls_.pop_back();
+    if (const auto call = call_between(before, now, memory)) calls_.push_back(*call);
   }
 
   void judge(const CallPath& path, const ModuleFiles& files, Score& score) const {
@@ -49,7 +46,7 @@ class ShadowStack {
     const unwind::Rule* rule = region.module->derived_rule(
         address, unwind::Module::Derivation::kFromEntryWithoutFramePointer);
     if (rule == nullptr || rule->cfa.base != unwind::kSp || rule->cfa.load ||
-        now.sp() + rule->cfa.offset == calls_.back().slot + 8) {
+        rule->cfa_granules != 0 || now.sp() + rule->cfa.offset == calls_.back().sp) {
       return;
     }
     ++score.wrong;
@@ -58,11 +55,6 @@ class ShadowStack {
   }
 
  private:
-  struct Call {
-    std::uint64_t slot;
-    std::uint64_t address;
-  };
-
   std::vector<Call> calls_;
 };
 

@@ -30,9 +30,10 @@ void save_stack(const Stepper& program, const std::string& path) {
 
 SavedStack load_stack(const std::string& path) {
   const std::string bytes = read_file(path).value_or("");
-  const auto header = fnbounds::load<SnapshotHeader>(bytes, kSnapshotVersion.size());
-  if (!header || !bytes.starts_with(kSnapshotVersion))
-    throw Error("read " + path, "not a snapshot");
+  const auto header = bytes.starts_with(kSnapshotVersion)
+                          ? fnbounds::load<SnapshotHeader>(bytes, kSnapshotVersion.size())
+                          : std::nullopt;
+  if (!header) throw Error("read " + path, "not a snapshot");
   const auto rest = fnbounds::slice(bytes, kSnapshotVersion.size() + sizeof *header);
   SavedStack saved;
   saved.registers = {header->registers, unwind::kAllRegisters};
