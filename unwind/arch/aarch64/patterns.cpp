@@ -72,6 +72,12 @@ std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return) {
     if (!after_call && is_bottom_of_fiber(code)) return Rule{.kind = Rule::Kind::kBase};
     return std::nullopt;
   }
+  // At an entry point, glibc's CFI ends the stack only after the landing pad: mov x29, #0; mov x30,
+  // #0
+  if (word_near(code, 1) == 0xd280001d && word_near(code, 2) == 0xd280001e &&
+      starts_program(code.after())) {
+    return Rule{.kind = Rule::Kind::kBase};
+  }
   // glibc's CFI for `svc; cmp x0, #0; b.eq` in clone holds for the parent only.
   for (const int call : {-1, -2}) {
     if (makes_clone(code, call) && word_near(code, call + 1) == 0xf100001f) return forking_rule();
