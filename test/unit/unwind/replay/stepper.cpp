@@ -1,10 +1,13 @@
 #include "test/unit/unwind/replay/stepper.hpp"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "fnbounds/base/argv.hpp"
 #include "fnbounds/base/error.hpp"
@@ -13,6 +16,32 @@
 #include "tracer/proc/procfs.hpp"
 
 namespace hpcsample::test {
+
+namespace {
+
+#ifdef __aarch64__
+/// Every stop makes the next exclusive store fail, so its loop would never end. The program has one
+/// thread, and the store can be made for it. False if it stands at another instruction.
+bool make_exclusive_store(pid_t pid, const unwind::Registers& now) {
+  const auto word = static_cast<std::uint32_t>(ptrace(PTRACE_PEEKTEXT, pid, now.pc(), nullptr));
+  if ((word & 0x3fe00000) != 0x08000000) return false;
+  const std::uint64_t address = now.value[word >> 5 & 31];
+  const std::uint64_t value = (word & 31) == 31 ? 0 : now.value[word & 31];
+  long stored = ptrace(PTRACE_PEEKDATA, pid, address, nullptr);
+  std::memcpy(&stored, &value, std::size_t{1} << (word >> 30));
+  ptrace(PTRACE_POKEDATA, pid, address, stored);
+  user_regs_struct registers{};
+  iovec room{&registers, sizeof registers};
+  ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS, &room);
+  registers.regs[word >> 16 & 31] = 0;
+  registers.pc += 4;
+  return ptrace(PTRACE_SETREGSET, pid, NT_PRSTATUS, &room) == 0;
+}
+#else
+bool make_exclusive_store(pid_t /*pid*/, const unwind::Registers& /*now*/) { return false; }
+#endif
+
+}  // namespace
 
 Stepper::Stepper(const Command& command) {
   const std::vector<char*> arguments = as_argv(command);
@@ -45,12 +74,20 @@ bool Stepper::await_stop() {
     pid_ = 0;
     return false;
   }
-  registers_ =
-      tracer::TraceeRegisters::read(pid_).value_or(tracer::TraceeRegisters{}).for_unwinding();
+  read_registers();
   return true;
 }
 
+void Stepper::read_registers() {
+  registers_ =
+      tracer::TraceeRegisters::read(pid_).value_or(tracer::TraceeRegisters{}).for_unwinding();
+}
+
 bool Stepper::step() {
+  if (make_exclusive_store(pid_, registers_)) {
+    read_registers();
+    return true;
+  }
   ptrace(PTRACE_SINGLESTEP, pid_, nullptr, nullptr);
   return await_stop();
 }

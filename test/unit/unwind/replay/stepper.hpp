@@ -29,6 +29,7 @@ class Stepper {
 
  private:
   bool await_stop();
+  void read_registers();
 
   pid_t pid_ = 0;
   cpu_set_t affinity_{};
