@@ -113,6 +113,11 @@ Site Module::examine(CodeAddress address) {
   Rule rule = trampoline ? *trampoline : cfi_.at(address.instruction());
   site.from_cfi = !trampoline && rule.kind != Rule::Kind::kNone;
   if (rule.kind == Rule::Kind::kNone && site.plausible) rule = rule_without_cfi(address, code);
+  // GCC 12 goes on finding the return address by the stack pointer after it has made room for
+  // vectors.
+  if (site.from_cfi && rule.cfa_granules != 0 && rule.saves[0].base == kSp) {
+    if (const Rule* derived = derive(address, Derivation::kFromEntry)) rule = *derived;
+  }
   if (is_go_ && function && !trampoline) apply_go_conventions(address, function->name, rule, site);
   // Coroutine libraries plant a return address that leads just inside their outermost frame.
   const bool planted = site.function_offset < CodeAround::kAfter / 4;

@@ -6,8 +6,11 @@
 
 FRAME static void victim(const char* how) {
   volatile uintptr_t* frame = __builtin_frame_address(0);
-  const uintptr_t link = frame[0];
-  const uintptr_t return_address = frame[1];
+  // Not on the stack, where a walk might find them.
+  static uintptr_t link;
+  static uintptr_t return_address;
+  link = frame[0];
+  return_address = frame[1];
   if (strcmp(how, "loop") == 0) frame[0] = (uintptr_t)frame;
   if (strcmp(how, "wild") == 0) frame[0] = 0x7000dead0000;
   if (strcmp(how, "zero") == 0) frame[1] = 0;

@@ -50,9 +50,10 @@ TEST(Oracle, AgreesThroughSignedReturnAddresses) {
 TEST(Oracle, AgreesThroughSveFrames) {
   if ((getauxval(AT_HWCAP) & HWCAP_SVE) == 0) GTEST_SKIP() << "this processor has no SVE";
   const TempDir dir;
-  expect_true_walks(compile("gcc", "scalable.c", dir / "scalable",
-                            {"-static", "-march=armv8.2-a+sve", "-mbranch-protection=pac-ret+b-key",
-                             "-DWORK=for (int i = 0; i < 1000; ++i) STAY()"}));
+  expect_true_walks(
+      compile("gcc", "scalable.c", dir / "scalable",
+              {"-static", "-march=armv8.2-a+sve", "-mbranch-protection=pac-ret+b-key",
+               "-DWORK=for (int i = 0; i < 100; ++i) getpid()", "-include", "unistd.h"}));
 }
 #endif
 

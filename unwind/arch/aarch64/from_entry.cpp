@@ -22,13 +22,16 @@ std::optional<std::uint8_t> find_anchor(const MachineState& state) {
 }
 
 /// The stack comes first, since a call changes the link register and a sleeper shows no other.
-std::optional<Location> where_kept(const MachineState& state, unsigned index, std::uint8_t anchor) {
+std::optional<Location> where_kept(const MachineState& state, unsigned index) {
   const Value wanted = Value::initial(index);
   if (const auto address = state.address_of(wanted); address && address->from(kSp)) {
     const auto offset = static_cast<std::int32_t>(address->offset);
     if (address->granules == 0) return Location{kCfa, true, offset};
-    if (address->granules == state[anchor].granules) {
-      return Location{anchor, true, static_cast<std::int32_t>(offset - state[anchor].offset)};
+    // Between SVE vectors, only a register that points among the same ones is a fixed distance
+    // away.
+    for (const std::uint8_t base : {kSp, kFp}) {
+      if (!state[base].from(kSp) || state[base].granules != address->granules) continue;
+      return Location{base, true, static_cast<std::int32_t>(offset - state[base].offset)};
     }
   }
   if (state[index] == wanted) return Location{static_cast<std::uint8_t>(index)};
@@ -40,14 +43,14 @@ std::optional<Location> where_kept(const MachineState& state, unsigned index, st
 
 Rule rule_at_state(const MachineState& state) {
   const auto anchor = find_anchor(state);
-  const auto return_address = anchor ? where_kept(state, kX30, *anchor) : std::nullopt;
+  const auto return_address = where_kept(state, kX30);
   if (!anchor || !return_address) return {};
   Rule rule{.kind = Rule::Kind::kStep,
             .cfa = {*anchor, false, static_cast<std::int32_t>(-state[*anchor].offset)},
             .cfa_granules = -state[*anchor].granules};
   rule.save(kPc, *return_address);
   for (std::uint8_t index = kX19; index <= kX29; ++index) {
-    const auto location = where_kept(state, index, *anchor);
+    const auto location = where_kept(state, index);
     if (location == Location{index}) {
       rule.kept |= bit(index);
     } else if (location) {

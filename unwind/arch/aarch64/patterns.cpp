@@ -25,6 +25,9 @@ a64::Word word_near(const CodeAround& code, int count) {
   return a64::word_at(code.bytes, code.at + count * a64::kWordBytes);
 }
 
+/// A glibc that was built without them has a nop in their place.
+bool may_be_landing_pad(a64::Word word) { return word == a64::kNop || a64::is_landing_pad(word); }
+
 Rule signal_frame_rule() {
   Rule rule{.kind = Rule::Kind::kStep, .interrupts = true, .cfa = {kSp, false, 0}};
   for (unsigned index = 0; index < kRegisterCount; ++index) {
@@ -49,7 +52,7 @@ Rule forking_rule() {
 }
 
 bool is_bottom_of_fiber(const CodeAround& code) {
-  const int first = a64::is_landing_pad(word_near(code, 0)) ? 1 : 0;
+  const int first = may_be_landing_pad(word_near(code, 0)) ? 1 : 0;
   const a64::Word second = word_near(code, first + 1);
   // glibc's __startcontext: mov x0, x19; cbz or cbnz x0
   if (word_near(code, first) == 0xaa1303e0 && a64::matches(second, 0xfe00001f, 0xb4000000)) {
@@ -78,6 +81,15 @@ std::optional<Rule> trampoline_rule(const CodeAround& code, bool is_return) {
       starts_program(code.after())) {
     return Rule{.kind = Rule::Kind::kBase};
   }
+  // Its __wrap_main shares the CFI of _start: mov x4, #0; bl; bl; a landing pad; b main
+  for (const int pad : {0, -1}) {
+    const auto flow = [&](int count) { return a64::decode(word_near(code, pad + count)).flow; };
+    if (word_near(code, pad - 3) == 0xd2800004 && flow(-2) == fnbounds::FlowKind::kCall &&
+        flow(-1) == fnbounds::FlowKind::kCall && flow(1) == fnbounds::FlowKind::kJump &&
+        may_be_landing_pad(word_near(code, pad))) {
+      return entry_rule();
+    }
+  }
   // glibc's CFI for `svc; cmp x0, #0; b.eq` in clone holds for the parent only.
   for (const int call : {-1, -2}) {
     if (makes_clone(code, call) && word_near(code, call + 1) == 0xf100001f) return forking_rule();
@@ -94,7 +106,7 @@ std::optional<Rule> clone_rule(const CodeAround& code, bool is_return) {
 
 bool starts_program(std::string_view code) {
   const a64::Word first = a64::word_at(code, 0);
-  const std::size_t at = first == a64::kNop || a64::is_landing_pad(first) ? a64::kWordBytes : 0;
+  const std::size_t at = may_be_landing_pad(first) ? a64::kWordBytes : 0;
   // mov x29, #0, or mov x0, sp
   return a64::word_at(code, at) == 0xd280001d || a64::word_at(code, at) == 0x910003e0;
 }
