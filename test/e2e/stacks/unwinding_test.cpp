@@ -174,7 +174,8 @@ TEST_F(Unwinding, NeverPassesADamagedStackOffAsWhole) {
     const Folded folded = profile({program, damage});
     EXPECT_GT(folded.under("burn"), 0) << damage;
 #ifdef __aarch64__
-    expect_callers(folded, "main;victim", "burn");  // GCC's frames do not rest on that pointer here.
+    expect_callers(folded, "main;victim",
+                   "burn");  // GCC's frames do not rest on that pointer here.
 #else
     EXPECT_EQ(folded.under("<partial call paths>;main;victim;burn"), folded.under("burn"))
         << damage << '\n'
