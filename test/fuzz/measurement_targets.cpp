@@ -32,6 +32,7 @@ using namespace output;
 std::string stored(const std::string& name, std::string_view bytes) {
   const std::filesystem::path path = "input/" + name;
   std::filesystem::create_directories(path.parent_path());
+  std::filesystem::remove(path);  // ext4 writes a truncated file to the disk when it is closed.
   std::ofstream(path, std::ios::binary) << bytes;
   return path;
 }

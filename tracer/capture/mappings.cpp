@@ -68,7 +68,9 @@ std::optional<Mapping> parse_mapping_line(std::string_view line) {
   const std::uint64_t major = number(':', 16);
   mapping.extent.device = makedev(major, number(' ', 16));
   mapping.extent.inode = number(' ', 10);
-  if (!sound || permissions.size() < 3) return std::nullopt;
+  if (!sound || permissions.size() < 3 || mapping.extent.end < mapping.extent.start) {
+    return std::nullopt;
+  }
   mapping.readable = permissions[0] == 'r';
   mapping.executable = permissions[2] == 'x';
   mapping.path = line.substr(std::min(line.size(), line.find_first_not_of(' ')));
