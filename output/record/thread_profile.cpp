@@ -140,6 +140,7 @@ void ThreadProfile::add(const Sample& sample) {
     usage_.count_sample(span.end);
     statistics.frames += sample.path.frames.size();
   }
+  since_record_ += seconds;
   if (sample.time && run_.settings.trace) {
     trace_sample(leaf, epoch_nanoseconds(*sample.time), seconds, !sample.waiting_in.empty());
   }
@@ -198,17 +199,18 @@ void ThreadProfile::mark_multiplexed(std::size_t metric) {
   tally_.metrics.at(metric).multiplexed = true;
 }
 
-/// A long pause between records is a gap unless a wait fills it, or the later sample's weight
-/// shows that the rate was merely lowered.
+/// A long pause between records is a gap unless a wait fills it, or samples stand for its time: as
+/// at a lowered rate, or where perf events leave a long system call to one record.
 void ThreadProfile::trace_sample(std::uint32_t node, std::uint64_t time, double seconds,
                                  bool waiting) {
   if (last_running_ != 0 && time > last_running_ && period_ > 0) {
     const double pause = static_cast<double>(time - last_running_) * 1e-9;
-    if (pause > kPeriodsInAGap * period_ && seconds < pause / 2) {
+    if (pause > kPeriodsInAGap * period_ && since_record_ < pause / 2) {
       trace_gap(last_running_ + static_cast<std::uint64_t>(period_ * 1e9));
     }
   }
   push_trace(time, node);
+  since_record_ = seconds;  // A perf sample stands for the time after it.
   last_running_ = waiting ? 0 : std::max(time, last_running_);
 }
 

@@ -91,6 +91,7 @@ class ThreadProfile {
   UsageLog usage_;
   std::vector<TraceEntry> trace_;
   std::uint64_t last_running_ = 0;  // Time of the latest trace record, unless it is a wait or gap.
+  double since_record_ = 0;         // Seconds of samples, from the latest trace record on.
 };
 
 }  // namespace hpcsample::output

@@ -29,6 +29,9 @@ constexpr double kPollsForSearch = 600;
 constexpr double kPollsForMissedShare = 30;
 /// A sighting gets at most this many times what it can expect.
 constexpr double kAllowedGaps = 8;
+/// And it lasts this many times as long as it should take to make the next. Otherwise one from a
+/// busy phase would go on taking the little unseen time of what follows.
+constexpr double kGapsUntilStale = 4;
 constexpr std::size_t kSightingsKept = 8;
 constexpr double kLowestRate = 1.0 / 100;
 
@@ -72,7 +75,10 @@ void Sightings::add(WeightedSample sample, Site site) {
     latest_.pop_front();
   }
   latest_.emplace_back(std::move(sample), age_);
-  allowance_ = scaled(period_, kAllowedGaps / std::clamp(steady_rate(), kLowestRate, 1.0));
+  const double gap = 1 / std::clamp(steady_rate(), kLowestRate, 1.0);
+  allowance_ = scaled(period_, kAllowedGaps * gap);
+  const double found = std::max({slow_.value(), fast_.value() - kChanceShare, kLowestRate});
+  stale_at_ = age_ + kSightingMemory * period_ + scaled(period_, kGapsUntilStale * gap / found);
 }
 
 void Sightings::forget() {
@@ -141,6 +147,7 @@ void UnseenRunning::end_batch(Nanos elapsed, bool awaits_stop, Samples& out) {
     place_run(out);
   }
   sightings_.pass(elapsed);
+  if (sightings_.is_stale()) sightings_.forget();
   usual_share_ = sightings_.share();
   waited_ = waiting_ == Weight{} ? Nanos::zero() : waited_ + elapsed;
   if (waited_ > kLongestWaitForSighting * period_) {

@@ -45,6 +45,8 @@ class Sightings {
   /// False if there is no sighting, or the last has had far more than its share.
   bool give(Weight weight, std::optional<Clock::time_point> since, Samples& out);
 
+  /// The next sighting is long overdue, so the thread has probably gone on to something else.
+  [[nodiscard]] bool is_stale() const { return !latest_.empty() && age_ > stale_at_; }
   [[nodiscard]] double share() const { return slow_.value(); }
   /// How many polls a period it takes to place this time about as well as samples would.
   [[nodiscard]] double rate() const;
@@ -59,6 +61,7 @@ class Sightings {
   Nanos last_missed_{};
   std::deque<std::pair<WeightedSample, Nanos>> latest_;  ///< With when each was made.
   Nanos age_{};
+  Nanos stale_at_{};
   std::size_t turn_ = 0;
   std::optional<Site> site_;
   Nanos allowance_{};

@@ -144,6 +144,22 @@ INSTANTIATE_TEST_SUITE_P(
                                   {kQueued, 1, milliseconds(1)}}}),
         testing::Bool()));
 
+TEST(Replay, AStartUpInTheKernelDoesNotTakeTheKernelTimeThatFollows) {
+  Nanos too_much{};
+  Nanos later{};
+  for (std::uint32_t seed = 1; seed <= 100; ++seed) {
+    const Replay result =
+        replay(repeated({{kUser, 0, microseconds(50)}, {kKernel, 1, microseconds(150)}},
+                        milliseconds(50), seed) +
+                   repeated({{kUser, 2, microseconds(196)}, {kKernel, 3, microseconds(4)}},
+                            milliseconds(600), seed),
+               {}, seed);
+    too_much += result.profile.at(1).cpu - result.truth.at(1).cpu;
+    later += result.truth.at(3).cpu;
+  }
+  EXPECT_LT(share_of(std::max(too_much, Nanos{}), later), 0.2);
+}
+
 TEST(Replay, AThreadThatOnlyComputesIsHardlyEverStopped) {
   const Replay result = replay({{kUser, 0, milliseconds(4000)}}, {}, 1);
   EXPECT_EQ(result.stops, 2);

@@ -138,10 +138,13 @@ TEST_F(Trees, ATraceMarksGapsButNotWaitsOrALoweredRate) {
     poll(3, 500ms, 0.01, "read");
     poll(4, 900ms, 0.01);
     poll(5, 1100ms, 0.2);
+    const MetricValue goes_on{0, 0.9};
+    thread->add({.path = path_of({5}), .values = {&goes_on, 1}, .counted = false});
+    poll(6, 2000ms, 0.01);
     measurement_->finish();
   }
   EXPECT_EQ(trace_of(list_profiles(directory_).at(0)),
-            (Names{"gap", "main;1", "main;2", "gap", "main;3", "main;4", "main;5"}));
+            (Names{"gap", "main;1", "main;2", "gap", "main;3", "main;4", "main;5", "main;6"}));
 }
 
 TEST_F(Trees, LaterThreadsTakeOverFinishedOnes) {
