@@ -18,7 +18,8 @@ class Hpcsample(CMakePackage):
     variant("libpfm", default=True, description="Know libpfm4's names for counter events")
     variant("mpi", default=False, description="Merge measurements over MPI")
 
-    requires("platform=linux target=x86_64:", msg="hpcsample runs on x86-64 Linux")
+    requires("platform=linux")
+    requires("target=x86_64:", "target=aarch64:", msg="hpcsample runs on x86-64 and AArch64")
     conflicts("%gcc@:11", msg="hpcsample needs GCC 12 or later")
     conflicts("%clang@:13", msg="hpcsample needs Clang 14 or later")
 
@@ -42,8 +43,8 @@ class Hpcsample(CMakePackage):
     depends_on("xz")
     depends_on("zlib-api")
     depends_on("zstd")
-    depends_on("zycore-c")
-    depends_on("zydis@4:")
+    depends_on("zycore-c", when="target=x86_64:")
+    depends_on("zydis@4:", when="target=x86_64:")
 
     def cmake_args(self) -> List[str]:
         return [
