@@ -92,14 +92,21 @@ TEST_F(Attach, AStoppedProcessStaysStopped) {
 }
 
 TEST_F(Attach, ComingAndGoingDoNotWakeATimedWait) {
+#ifdef SYS_epoll_wait
+  constexpr long kEpollWait = SYS_epoll_wait;
+#else
+  constexpr long kEpollWait = SYS_epoll_pwait;
+#endif
   Child waiter(target("long_wait", {"1000000"}));
   waiter.await_line("ready");
-  await("the wait",
-        [&] { return read_file(tracer::proc_path(waiter.pid(), "syscall"))->starts_with("232 "); });
+  await("the wait", [&] {
+    const std::string call = read_file(tracer::proc_path(waiter.pid(), "syscall")).value_or("");
+    return call.starts_with(std::to_string(kEpollWait) + " ");
+  });
   const std::uint64_t sleeps = status_of(waiter.pid()).sleeps;
   EXPECT_EQ(run(attacher(waiter.pid(), {"--duration", "200ms"})).exit_code, 0);
   EXPECT_EQ(status_of(waiter.pid()).sleeps, sleeps);
-  EXPECT_GT(wall().under("main;epoll_wait"), 0);
+  EXPECT_GT(wall().under("main;epoll_wait") + wall().under("main;epoll_pwait"), 0);
 }
 
 TEST_F(Attach, LeavesAThreadInUninterruptibleSleep) {
