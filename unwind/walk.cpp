@@ -28,6 +28,17 @@ bool is_libunwinds_guess(const Cursor& callee, const Cursor& caller) {
          (rule.kind != Rule::Kind::kStep || rule.cfa != Location{kSp, false, 0});
 }
 
+/// Whether the stack begins at `sp` as a new program's does: argc, and then argv up to its null.
+bool holds_arguments(Memory& memory, std::uint64_t sp) {
+  constexpr std::uint64_t kMostArguments = 1 << 20;
+  std::uint64_t count = 0;
+  std::uint64_t last = 0;
+  std::uint64_t end = 0;
+  return memory.read(sp, count) && count - 1 < kMostArguments &&
+         memory.read(sp + 8 * count, last) && memory.read(sp + 8 * (count + 1), end) && last > sp &&
+         end == 0;
+}
+
 }  // namespace
 
 WalkResult Unwinder::walk(const Registers& registers, Memory& memory, CodeMap& code,
@@ -115,6 +126,9 @@ inline StepFailure Walk::arrive(const Cursor& callee, bool interrupted, Cursor& 
   locate(caller, confidence());
   // A signal may well have interrupted a jump to nowhere.
   if (caller.site.plausible || interrupted) return std::nullopt;
+  // musl's entry point clears the link register, and then jumps.
+  if (kHasLinkRegister && caller.registers.pc() == 0 && holds_arguments(memory_, sp))
+    return WalkEnd::kBase;
   const bool unmapped = caller.region.kind == CodeRegion::Kind::kUnmapped;
   return unmapped ? WalkEnd::kUnmappedCode : WalkEnd::kCorruptStack;
 }
