@@ -21,7 +21,7 @@ class SettledResults {
   [[nodiscard]] bool follows_syscalls() const;
 
  private:
-  SettledState state_;
+  [[maybe_unused]] SettledState state_;  // Empty on x86-64.
 };
 
 }  // namespace hpcsample::tracer

@@ -46,7 +46,7 @@ void SyscallRepair::on_disturbance(const Caller& caller, const TraceeRegisters& 
     return;
   }
   SyscallRepair before = std::exchange(*this, {});
-  settled_ = std::move(before.settled_);
+  settled_ = std::exchange(before.settled_, {});
   has_resumed_by_itself_ = before.has_resumed_by_itself_;
   cut_ = registers;
   if (registers.result() > 0) {

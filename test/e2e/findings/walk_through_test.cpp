@@ -45,9 +45,9 @@ TEST(WalkThrough, ItsCommandsRunAsWrittenAndFindWhatItShows) {
   const std::vector<Step> steps =
       steps_of(read_file(HPCSAMPLE_SOURCE_DIR "/docs/walk-through.md").value());
   ASSERT_GE(steps.size(), 5U);
+  const std::string mpi_local = HPCSAMPLE_SOURCE_DIR "/test/bench/workloads/mpi-local";
   for (const Step& step : steps) {
-    const Result result = run({HPCSAMPLE_SOURCE_DIR "/test/bench/workloads/mpi-local", "sh", "-ec",
-                               "PATH=$0:$PATH\n" + step.commands, bin},
+    const Result result = run({mpi_local, "sh", "-ec", "PATH=$0:$PATH\n" + step.commands, bin},
                               {.directory = checkout.path(), .environment = {"COLUMNS=120"}});
     ASSERT_EQ(result.exit_code, 0) << step.commands << result.err;
     for (const std::string& place : places_in(step.shown)) {

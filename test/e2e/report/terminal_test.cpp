@@ -29,8 +29,8 @@ TEST(Summary, AnswersTheFirstQuestionsOnOneScreen) {
            "2 ranks, 2 threads on node1: 5.00 s elapsed, 8.00 s CPUTIME, 10.0 s REALTIME",
            "1,600 samples, 100% whole stacks",
            "Left out: 1 idle helper thread and the launcher (mpiexec), with 250 ms of CPU time.",
-           "1. One rank has more work than the others: up to 1.50 s (30.0%) app.c:3 in kernel, "
-           "rank 0",
+           ("1. One rank has more work than the others: up to 1.50 s (30.0%) app.c:3 in kernel, "
+            "rank 0"),
            "computing 50.0%, MPI 30.0%, I/O 20.0%",
            "100.0% 8.00 s main app 62.5% 5.00 s solve app 50.0% 4.00 s kernel [inlined] app",
            "37.5% 3.00 s 37.5% 3.00 s PMPI_Wait [with MPI's internals]",
