@@ -77,16 +77,30 @@ std::string hex_of(const void* bytes, ssize_t size) {
 
 }  // namespace
 
+Dwarf* begin_dwarf(Elf* elf) {
+  Dwarf* const dwarf = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
+  if (dwarf == nullptr) return nullptr;
+  // The libdw of elfutils 0.188 follows a string that does not end past the end of its section.
+  for (const DwarfSection& section : dwarf_sections(elf)) {
+    const std::string_view kind = section.name.substr(0, section.name.find('.'));
+    if (kind != "str" && kind != "line_str") continue;
+    if (Elf_Data* const data = elf_getdata(section.handle, nullptr)) {
+      data->d_size = content_of(data).rfind('\0') + 1;
+    }
+  }
+  return dwarf;
+}
+
 std::unique_ptr<DwarfFile> DwarfFile::read(int fd, const Notify& on_fault) {
   initialise_libelf();
   const FileStamp stamp = FileStamp::of(fd);
   std::unique_ptr<DwarfFile> file(new DwarfFile(elf_begin(fd, ELF_C_READ, nullptr)));
   if (file->elf_ == nullptr || dwarf_sections(file->elf_).empty()) return nullptr;
   const auto packed = file->decompress_sections();
-  if (!packed) file->dwarf_ = dwarf_begin_elf(file->elf_, DWARF_C_READ, nullptr);
+  if (!packed) file->dwarf_ = begin_dwarf(file->elf_);
   if (!packed && file->dwarf_ == nullptr && file->section("info").empty()) {
     add_line_section(file->elf_);
-    file->dwarf_ = dwarf_begin_elf(file->elf_, DWARF_C_READ, nullptr);
+    file->dwarf_ = begin_dwarf(file->elf_);
   }
   const bool has_units = packed || !file->section("info").empty();
   const std::string refusal = file->dwarf_ == nullptr && !packed ? dwarf_errmsg(-1) : "";

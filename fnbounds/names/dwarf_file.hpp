@@ -13,6 +13,9 @@ struct Elf;
 
 namespace hpcsample::fnbounds {
 
+/// dwarf_begin_elf(), made safe for damaged files. The caller ends the result, which may be null.
+Dwarf* begin_dwarf(Elf* elf);
+
 /// libdw's handle of one file, whose sections are in our own memory: dwarf_begin() would map them.
 class DwarfFile {
  public:

@@ -15,6 +15,7 @@
 #include "fnbounds/call_frames.hpp"
 #include "fnbounds/elf_file.hpp"
 #include "fnbounds/names/display_name.hpp"
+#include "fnbounds/names/dwarf_file.hpp"
 #include "fnbounds/names/symbol_lists.hpp"
 
 namespace hpcsample::tracer::jit {
@@ -170,7 +171,7 @@ void add_rows(Dwarf_Die& unit, std::vector<LineRow>& rows) {
 void add_source_lines(std::string& image, std::vector<CodePiece>& pieces) {
   const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(image.data(), image.size()), elf_end);
   const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
-      elf ? dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr) : nullptr, dwarf_end);
+      elf ? fnbounds::begin_dwarf(elf.get()) : nullptr, dwarf_end);
   if (!dwarf) return;
   std::vector<LineRow> rows;
   Dwarf_Die die;

@@ -11,6 +11,7 @@
 #include "fnbounds/base/text.hpp"
 #include "fnbounds/generated_names.hpp"
 #include "fnbounds/names/debug_info.hpp"
+#include "fnbounds/names/dwarf_file.hpp"
 #include "output/format/reader.hpp"
 #include "output/format/writer.hpp"
 #include "output/names/resolver.hpp"
@@ -353,6 +354,20 @@ TEST_F(Naming, AJitsNamesOutliveItsProcess) {
   EXPECT_EQ(chain(), "LazyCompile:f.cold;");
   symbol_.address = LinkAddr{0x7020};
   EXPECT_EQ(chain(), "[jit];");
+}
+
+TEST_F(Naming, AStringThatDoesNotEndIsNotReadPastItsSection) {
+  build("-gdwarf-5");
+  std::string bytes = read_file(app_).value();
+  const auto file = fnbounds::ElfFile::open(app_);
+  for (const char* name : {".debug_str", ".debug_line_str"}) {
+    bytes.at(file.section(name)->offset + file.section(name)->size - 1) = 'x';
+  }
+  std::ofstream(app_) << bytes;
+  const auto dwarf = fnbounds::DwarfFile::read(open_for_reading(app_).get(), {});
+  ASSERT_TRUE(dwarf);
+  EXPECT_TRUE(dwarf->section("str").ends_with('\0'));
+  EXPECT_TRUE(dwarf->section("line_str").ends_with('\0'));
 }
 
 TEST_F(Naming, ADamagedBinaryCrashesNeitherTheSaverNorTheResolver) {
