@@ -31,14 +31,15 @@ class ProfiledPython : public testing::Test {
  protected:
   /// Of a script that prints `prompt` and then waits for a line. It gets that once the
   /// interpreter's names are saved, so that no sample falls into the time before its binary is
-  /// analysed.
+  /// analysed. `interpreter` is that binary, unless it is the command's.
   Folded profile(const Command& options, const Command& command, const std::string& prompt,
-                 const Launch& launch) {
+                 const Launch& launch, const std::string& interpreter = {}) {
     Child job(Command{hpcsample_, "-e", "CPUTIME@1000", "-e", "REALTIME@1000", "-o", output_} +
                   options + command,
               launch);
     prompted_ = job.await_line(prompt);
-    await_file("hpcsample", std::to_string(std::filesystem::file_size(command[0])) + ".functions");
+    const auto size = std::filesystem::file_size(interpreter.empty() ? command[0] : interpreter);
+    await_file("hpcsample", std::to_string(size) + ".functions");
     job.send("\n");
     result_ = job.wait();
     EXPECT_EQ(result_.exit_code, 0) << result_.err;

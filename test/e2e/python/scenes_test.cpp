@@ -38,15 +38,13 @@ class Scenes : public ProfiledPython {
         .out;
   }
 
-  Folded embedding(const Command& libraries) {
+  Folded embedding(const Command& libraries, const std::string& interpreter = {}) {
     const Result compiled =
         run(Command{"gcc", "-O2", "-fno-optimize-sibling-calls", "-I", setting("INCLUDEPY"), "-o",
                     dir_ / "embeds", python_target("embeds.c")} +
             libraries);
     EXPECT_EQ(compiled.exit_code, 0) << compiled.err;
-    result_ = run({hpcsample_, "-o", output_, dir_ / "embeds"}, {.as_user = true});
-    EXPECT_EQ(result_.exit_code, 0) << result_.err;
-    return unqualified();
+    return profile({}, {dir_ / "embeds"}, "ready", {.as_user = true}, interpreter);
   }
 };
 
@@ -130,14 +128,14 @@ TEST_F(Scenes, OffAndUnknownVersionsKeepTheNativeFrames) {
   }
   std::ofstream(future) << bytes;
 
-  for (const Command& command : {Command{future}, Command{"--python", "off", kSystemPython}}) {
-    const std::string output = output_ + std::to_string(command.size());
-    const Result result =
-        run(Command{hpcsample_, "-o", output} + command + Command{"-c", "sum(range(20_000_000))"});
-    EXPECT_EQ(result.exit_code, 0);
-    EXPECT_EQ(result.err.find("Python 3.99 is not known") != std::string::npos, command.size() == 1)
-        << result.err;
-    const Folded cpu = Folded::of(output);
+  for (const bool is_off : {false, true}) {
+    std::filesystem::remove_all(output_);
+    const Folded cpu = profile(is_off ? Command{"--python", "off"} : Command{},
+                               {is_off ? kSystemPython : future, "-c",
+                                "print('ready', flush=True); input(); sum(range(20_000_000))"},
+                               "ready", {});
+    EXPECT_EQ(result_.err.find("Python 3.99 is not known") == std::string::npos, is_off)
+        << result_.err;
     EXPECT_GT(cpu.under("_PyEval_EvalFrameDefault"), cpu.total() / 2) << cpu.text();
   }
 }
@@ -161,7 +159,8 @@ TEST_F(Scenes, TheSummaryLeadsToTheSlowLineOfOneRank) {
 }
 
 TEST_F(Scenes, EmbeddedAsASharedLibrary) {
-  const Folded cpu = embedding({"-lpython" + setting("LDVERSION")});
+  const Folded cpu = embedding({"-lpython" + setting("LDVERSION")},
+                               setting("LIBDIR") + "/" + setting("LDLIBRARY"));
   EXPECT_GT(cpu.under("main;run_script;<module>;scripted;offered;own_work"), 200e3) << cpu.text();
   EXPECT_GT(cpu.under("main;own_work"), 100e3) << cpu.text();
 }

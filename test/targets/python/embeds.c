@@ -24,6 +24,10 @@ __attribute__((noipa)) static int run_script(void) {
 
 int main(void) {
   Py_Initialize();
+  puts("ready");
+  fflush(stdout);
+  char line[8];  // The wait is inside the interpreter, so that a sample finds it.
+  if (Py_UniversalNewlineFgets(line, sizeof line, stdin, NULL) == NULL) return 1;
   own_work();
   const int status = run_script();
   return status + (Py_FinalizeEx() != 0);
