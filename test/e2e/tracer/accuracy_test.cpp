@@ -51,6 +51,7 @@ TEST_F(Accuracy, BlockedThreadsHaveWholeStacksInFramePointerCode) {
   EXPECT_GT(profile.whole_share(), 0.9) << profile.text();
 }
 
+/// These need the sampler at its real speed, so they do not run under a sanitizer.
 using Scale = TracerTest;
 
 TEST_F(Scale, ThreadsShorterThanAPeriodKeepAllTheirTime) {
@@ -77,6 +78,11 @@ TEST_F(Scale, ASleeperAmongThousandsGetsItsTimeUnderTheDefaultFileLimit) {
   EXPECT_TRUE(has_time(profile, "sleeper;woken_work", 300 * kMs, 0.1));
   EXPECT_TRUE(has_time(profile, "busy", 3600 * kMs));
   EXPECT_GT(wall().whole_share(), 0.99);
+}
+
+TEST_F(Scale, TheBirthOfACrowdTakesNoSamplesFromABusyThread) {
+  profile(at_hertz(1000), target("sleepers", {"400", "1", "1200"}));
+  EXPECT_TRUE(has_time(cpu(), "busy", 1200 * kMs));
 }
 
 TEST_F(Scale, ThousandsOfThreadsAreBornAndReapedBetweenLongRounds) {

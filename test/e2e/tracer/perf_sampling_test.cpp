@@ -115,9 +115,7 @@ TEST_F(PerfSampling, NoSampleGoesToALibraryThatCameLaterOrHadGone) {
 
 TEST_F(PerfSampling, ASleeperWithAWakeupEventGetsItsTime) {
   profile(at_hertz(1000), target("sleepers", {"400", "1", "1200"}));
-  const Folded profile = cpu();
-  EXPECT_TRUE(has_time(profile, "sleeper;woken_work", 300 * kMs));
-  EXPECT_TRUE(has_time(profile, "busy", 1200 * kMs));
+  EXPECT_TRUE(has_time(cpu(), "sleeper;woken_work", 300 * kMs));
 }
 
 }  // namespace
