@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154  # .ci/setup.sh has set root and build.
+# shellcheck shell=bash disable=SC2034,SC2154  # It shares variables with those who source it.
 # Gets compilers and libraries without root, into a folder beside the build. Sourced after setup.sh.
 
 dependencies=$(realpath -m "${HPCSAMPLE_DEPENDENCIES_DIR:-$build-dependencies}")
@@ -6,6 +6,7 @@ conda_prefix=$dependencies/conda
 # The packages of conda-forge's compiler are named after the platform, and its programs so.
 conda_platform=linux-$(uname -m | sed s/x86_64/64/)
 conda_tool_prefix=$conda_prefix/bin/$(uname -m)-conda-linux-gnu
+aarch64_tool_prefix=$dependencies/cross/bin/aarch64-conda-linux-gnu
 
 find_conda() {
   # Once a shell is set up for them, these are functions, and the variables name the programs.
@@ -46,6 +47,10 @@ fetch_from_conda() {
   printf '%s\n' "${wanted[@]}" >>"$prefix/fetched.txt"
 }
 
+fetch_aarch64_compiler() {
+  fetch_from_conda "$dependencies/cross" gxx_impl_linux-aarch64=14 sysroot_linux-aarch64=2.28
+}
+
 # fetch_from_debian PREFIX ARCHITECTURE PACKAGE...: unpacks the packages, and the libraries named
 # like them, into PREFIX/{include,lib,share}. apt keeps its lists there too, and so needs no root.
 fetch_from_debian() {
@@ -77,17 +82,18 @@ fetch_from_debian() {
   echo "${*:2}" >"$prefix/fetched.txt"
 }
 
-# What the build needs and conda-forge does not have.
+# fetch_the_rest [PREFIX ARCHITECTURE PACKAGE...]: what the build needs and conda-forge does not have.
 fetch_the_rest() {
   local packages
   mapfile -t packages <"$root/.ci/packages/conda/from-debian.txt"
   command -v apt-get >/dev/null &&
-    fetch_from_debian "$dependencies/debian" "$(dpkg --print-architecture)" "${packages[@]}"
+    fetch_from_debian "${1:-$dependencies/debian}" "${2:-$(dpkg --print-architecture)}" \
+      "${packages[@]}" "${@:3}"
 }
 
-# For the scripts that build packages.
+# The same, for the scripts that build packages.
 require_the_rest() {
-  fetch_the_rest || set_up_failed "Zydis, libiberty, libpfm and Protozero could not be fetched." \
+  fetch_the_rest "$@" || set_up_failed "Zydis, libiberty, libpfm and Protozero could not be fetched." \
     "They come from the package archive of Debian 12 or later, so run this on such a system."
 }
 
