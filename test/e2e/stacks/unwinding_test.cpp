@@ -82,7 +82,9 @@ TEST_F(Unwinding, LibunwindAlsoServesSleepersAndPerfSamples) {
   sampling_ = {"-e", "REALTIME@1000", "--unwinder", "libunwind"};
   const Folded folded = profile({build("chain.c", {"-pthread"})});
   expect_callers(folded, "outer", "inner;burn");
-  EXPECT_THAT(folded.text(), ContainsRegex("main;[^;\n]*pthread_(clock)?join"));
+  // pthread_join leaves by a tail call, to a function that only libc's debug information names.
+  EXPECT_THAT(folded.text(),
+              ContainsRegex("(^|\n)main;([^;\n]*pthread_(clock)?join|libc.so.6[+]0x)"));
   EXPECT_THAT(folded.text(), Not(ContainsRegex("<partial call paths>[^\n]*pthread_(clock)?join")));
 }
 

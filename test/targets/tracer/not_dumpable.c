@@ -5,7 +5,7 @@
 #include "common.h"
 
 NOINLINE void* secret_work(void* unused) {
-  burn(300);
+  burn_in_user_mode(300);
   return unused;
 }
 
