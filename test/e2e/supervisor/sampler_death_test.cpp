@@ -104,8 +104,8 @@ TEST_F(SamplerDeath, AtTheLimitOnCpuTimeSendsTheCommandNoSignal) {
 }
 
 TEST_F(SamplerDeath, OutOfMemory) {
-  // Further arenas would have 64 MB each in reserve.
-  Child child(profiler(by_stops(2000)) + target("ever_new_paths"),
+  // Further arenas would have 64 MB each in reserve. Without -r, the tree would stay small.
+  Child child(profiler(by_stops(2000) + Command{"-r"}) + target("ever_new_paths"),
               {.environment = {"MALLOC_ARENA_MAX=1"}});
   await_ready(child);
   await_checkpoint();
