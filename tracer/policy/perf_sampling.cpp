@@ -162,6 +162,8 @@ void PerfSampling::place_sleep(const Stretch& stretch) {
   kernel_.write_off(placed_);
   uncopied_.write_off(placed_);
   sleep_.extend(stretch.length, stretch.start);
+  kernel_.note_sleep(sleep_.length());
+  uncopied_.note_sleep(sleep_.length());
 }
 
 void PerfSampling::place_awake(const Stretch& stretch) {

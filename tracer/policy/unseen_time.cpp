@@ -168,6 +168,10 @@ void UnseenRunning::write_off(Samples& out) {
   if (waiting_ != Weight{}) out.push_back({.weight = std::exchange(waiting_, {})});
 }
 
+void UnseenRunning::note_sleep(Nanos length) {
+  if (length >= kLongSleep * period_) sightings_.forget();
+}
+
 void UnseenSleep::extend(Nanos length, Clock::time_point start) {
   if (length_ == Nanos::zero()) start_ = start;
   length_ += length;

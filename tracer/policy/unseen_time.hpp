@@ -82,6 +82,8 @@ class UnseenRunning {
   void see(const StackRef& stack, Site site, Samples& out);
   /// No stack that is seen from now on may have what is waiting for one.
   void write_off(Samples& out);
+  /// The thread has been asleep for this long. After a long sleep, it may do something else.
+  void note_sleep(Nanos length);
 
   [[nodiscard]] bool needs_stop_now() const { return run_.wall > Nanos::zero(); }
   [[nodiscard]] Nanos withheld_cpu() const { return run_.cpu + waiting_.cpu; }
