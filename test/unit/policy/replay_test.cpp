@@ -160,6 +160,23 @@ TEST(Replay, AStartUpInTheKernelDoesNotTakeTheKernelTimeThatFollows) {
   EXPECT_LT(share_of(std::max(too_much, Nanos{}), later), 0.2);
 }
 
+TEST(Replay, WhatCameBeforeALongSleepGetsNoTimeFromAfterIt) {
+  for (std::uint32_t seed = 1; seed <= 100; ++seed) {
+    const Replay result =
+        replay(repeated({{kUser, 0, microseconds(180)}, {kKernel, 1, microseconds(20)}},
+                        milliseconds(200), seed) +
+                   std::vector<Phase>{{kAsleep, 2, milliseconds(50)}} +
+                   repeated({{kUser, 3, microseconds(180)}, {kKernel, 4, microseconds(20)}},
+                            milliseconds(200), seed),
+               {}, seed);
+    auto profile = result.profile;
+    const Nanos too_much =
+        profile[0].cpu + profile[1].cpu - result.truth.at(0).cpu - result.truth.at(1).cpu;
+    // The last sample before the sleep stands for the running time up to the next.
+    ASSERT_LT(too_much, 2 * Machine{}.period) << "seed " << seed;
+  }
+}
+
 TEST(Replay, AThreadThatOnlyComputesIsHardlyEverStopped) {
   const Replay result = replay({{kUser, 0, milliseconds(4000)}}, {}, 1);
   EXPECT_EQ(result.stops, 2);
