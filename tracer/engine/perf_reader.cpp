@@ -32,7 +32,9 @@ bool is_beyond_doubt(const CallPath& path) {
   return path.end == WalkEnd::kBase && !path.scanned;
 }
 
-bool PerfReader::note_depth(std::uint64_t bytes) {
+bool PerfReader::note_depth(RuntimeAddr sp, RuntimeAddr top) {
+  top_ = top;
+  const std::uint64_t bytes = raw(top) - raw(sp);
   if (bytes >= kLongestStackCopy) return false;
   deepest_ = std::max(deepest_, bytes);
   return !sampler_ || bytes < sampler_->stack_bytes();
@@ -108,18 +110,19 @@ std::span<const policy::PerfEvent> PerfReader::read(SamplingTools& tools, Proces
 SharedStack PerfReader::walk(SamplingTools& tools, const RingRecord& sample) {
   if (!sample.has_registers) return nullptr;
   SharedStack stack = tools.new_stack(last_depth_);
-  stack->deferred = tools.walker.walk_next_copy(registers_from(sample.registers), sample.stack,
-                                                stack->path, sample.time);
+  const unwind::Registers registers = registers_from(sample.registers);
+  stack->deferred = tools.walker.walk_next_copy(registers, sample.stack, stack->path, sample.time);
   stack->faulting = sample.in_kernel && !may_be_in_syscall(sample.registers);
-  if (stack->deferred || is_beyond_doubt(stack->path)) {
+  // A walk that waits for a module would find out too late that the copy is short.
+  const bool is_short = stack->deferred ? registers.sp() + sample.stack.size() < raw(top_)
+                                        : stack->path.end == WalkEnd::kUnreadableStack;
+  if (stack->deferred ? !is_short : is_beyond_doubt(stack->path)) {
     last_depth_ = stack->path.frames.size();
     ++samples_;
     met_interpreter_ = met_interpreter_ || (!stack->deferred && has_unread_frames(stack->path));
     return stack;
   }
-  if (stack->path.end == WalkEnd::kUnreadableStack) {
-    deepest_ = std::max<std::uint64_t>(deepest_, sample.stack.size());
-  }
+  if (is_short) deepest_ = std::max<std::uint64_t>(deepest_, sample.stack.size());
   return nullptr;
 }
 

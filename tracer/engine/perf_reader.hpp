@@ -15,8 +15,9 @@ bool is_beyond_doubt(const CallPath& path);
 class PerfReader {
  public:
   [[nodiscard]] bool is_open() const { return sampler_ != nullptr; }
-  /// A walk at a stop has needed this many bytes of stack. Returns whether a copy can hold them.
-  bool note_depth(std::uint64_t bytes);
+  /// A walk at a stop has needed the stack from `sp` to `top`. Returns whether a copy can hold
+  /// that.
+  bool note_depth(RuntimeAddr sp, RuntimeAddr top);
   /// Nothing if the kernel or a budget refuses.
   std::optional<policy::PerfOpened> open(Run& run, pid_t tid, Nanos period);
   void close();
@@ -44,6 +45,7 @@ class PerfReader {
   Clock::time_point read_at_;
   std::optional<Clock::time_point> exited_at_;
   std::uint64_t deepest_ = 0;
+  RuntimeAddr top_{};  ///< Of the last whole stack that a stop found.
   std::size_t last_depth_ = 0;
   std::uint64_t samples_ = 0;
   int cpu_ = -1;

@@ -75,8 +75,8 @@ Sighting ThreadSampler::answer(SamplingTools& tools, const TraceeRegisters& regi
   seen.site = policy::site_at(registers.sp(),
                               registers.syscall().number >= 0 ? registers.pc() : RuntimeAddr{});
   if (stopped_at_ && !stopped_at_->deferred) {
-    const bool suffices = is_beyond_doubt(stopped_at_->path) &&
-                          perf_.note_depth(raw(hint_.top) - raw(registers.sp()));
+    const bool suffices =
+        is_beyond_doubt(stopped_at_->path) && perf_.note_depth(registers.sp(), hint_.top);
     seen.copy = suffices ? Copy::kSuffices : Copy::kFallsShort;
   }
   if (interrupt.of_sleeper) {
