@@ -90,8 +90,8 @@ TEST_F(Scenes, FollowsMultiprocessing) {
 
 TEST_F(Scenes, ADamagedObjectCostsOnlyItsSamplesPythonFrames) {
   const Folded cpu = scene("damages");
-  EXPECT_GT(cpu.under(kNotRead), 120e3) << cpu.text();
-  EXPECT_NEAR(cpu.under("damages;victim;spin"), 50e3, 20e3) << cpu.text();
+  EXPECT_GT(cpu.under(kNotRead), 600e3) << cpu.text();
+  EXPECT_NEAR(cpu.under("damages;victim;spin"), 250e3, 100e3) << cpu.text();
 }
 
 TEST_F(Scenes, KeepsDeepStacksWhole) {

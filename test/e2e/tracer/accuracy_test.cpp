@@ -131,7 +131,7 @@ TEST_F(Bias, APollingLoopIsNotBlamedOnItsYield) {
   if (!std::async(std::launch::async, tracer::request_short_slice).get()) {
     GTEST_SKIP() << "this kernel has no short time slices";
   }
-  expect_true_share(profile(by_stops(2000), target("poll_loop", {"sched_yield", "500", "pinned"})),
+  expect_true_share(profile(by_stops(2000), target("poll_loop", {"sched_yield", "2000", "pinned"})),
                     "ask", "compute");
 }
 

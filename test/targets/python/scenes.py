@@ -74,7 +74,7 @@ def pools() -> None:
 
 
 def victim() -> None:
-    spin(0.05)
+    spin(0.25)
 
 
 def damages() -> None:
