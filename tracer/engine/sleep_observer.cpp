@@ -29,8 +29,10 @@ policy::Blocked SleepObserver::observe(SamplingTools& tools, const Subject& subj
                                        const Activity& activity, const Schedule& schedule,
                                        Clock::time_point since) {
   const bool same_place = last_ && is_same_place(last_->where, activity);
-  const bool back_asleep =
-      same_place && last_->disturbed && schedule.turns <= last_->turns + kTurnsToResleep;
+  // Where the place is hidden, a second turn is the only sign that the thread is in another wait.
+  const std::uint64_t turns =
+      activity.kind == Activity::Kind::kHidden && !subject.under_repair ? 1 : kTurnsToResleep;
+  const bool back_asleep = same_place && last_->disturbed && schedule.turns <= last_->turns + turns;
   std::string_view name = syscall_name(activity.call.number);
   if (back_asleep || (same_place && name == "restart_syscall")) name = last_->syscall;
   Sleep sleep{activity, name, {since, Clock::now()}, schedule.turns};
