@@ -179,6 +179,8 @@ void Merger::add_values(ThreadSummary& thread, const output::Profile& profile,
                                    teams_.is_in_team());
     }
     const double stored = profile.metrics[own].quantum;
+    // Our thread that only slept was timed exactly, and says nothing of the weight of a sample.
+    if (stored == 0 && profile.extras && !profile.waits.empty()) continue;
     const double quantum = stored > 0 && stored < kLargestValue ? stored : estimate_quantum(self_);
     quanta_[metric].weighted += quantum * share.split.total();
     quanta_[metric].weight += share.split.total();

@@ -23,6 +23,14 @@ auto names(const std::string& kind, const std::string& function) {
   return testing::Pair(kind, testing::StartsWith(function));
 }
 
+TEST(Noise, AThreadThatOnlyWaitsDoesNotMakeSamplesLookHeavy) {
+  const Measured run;
+  run.measure({target_path("planted"), "lock_contention"});
+  // Its main thread waits for 0.4 s in one piece, which is a fifth of all wall time.
+  const nlohmann::json report = nlohmann::json::parse(run.report({"--format", "json"}));
+  EXPECT_LT(report.at("metrics").at(1).at("quantum"), 0.04);
+}
+
 class Planted : public testing::TestWithParam<std::pair<std::string, std::string>> {};
 
 TEST_P(Planted, TheFaultIsNamedAndItsCleanTwinHasNoFinding) {
