@@ -17,13 +17,13 @@ def spin(seconds: float) -> None:
 
 
 def one_line() -> None:
-    sum(range(12_000_000))  # share C
+    sum(range(48_000_000))  # share C
 
 
 def two_lines() -> float:
-    sum(range(25_000_000))  # share A
+    sum(range(100_000_000))  # share A
     middle = time.thread_time()
-    sum(range(8_000_000))  # share B
+    sum(range(32_000_000))  # share B
     return middle
 
 
