@@ -48,8 +48,8 @@ void CpuPlacement::observe(Task& task, const Sighting& sighting, Nanos period) {
   const bool yielded = sighting.seen.place == policy::Stopped::Place::kYield;
   early_wakeups_left_ = yielded ? kEarlyWakeupsAfterYield : std::max(early_wakeups_left_ - 1, 0);
   TaskPlacement& place = task.placement;
-  const bool known =
-      sighting.preempted && place.cpu == cpu_ && place.stops_on_cpu % kStopsBetweenCpuChecks != 0;
+  const bool known = sighting.seen.on_cpu && sighting.preempted && place.cpu == cpu_ &&
+                     place.stops_on_cpu % kStopsBetweenCpuChecks != 0;
   if (!known) place.cpu = task.sampler.probe().cpu().value_or(place.cpu);
   ++place.stops_on_cpu;
   if (place.cpu != cpu_ && task.tid == focus_) vacant_at_ = now;

@@ -118,7 +118,8 @@ void StopHandler::on_pause_or_signal(Task& task, const Stop& stop) {
   }
 
   Sighting sighting = task.sampler.answer(tools_, *registers);
-  if (sighting.seen.on_cpu) {
+  // A busy thread that has moved to our own CPU is never found running: we wake before each tick.
+  if (sighting.seen.on_cpu || sighting.interrupt.of_busy_thread) {
     placement_.observe(task, sighting, pace_.period());
     const bool free_to_go = stop.kind == StopKind::kPaused && !task.repair.follows_syscalls();
     if (free_to_go && sighting.interrupt.can_be_seized && hand_over(task, sighting)) return;

@@ -198,7 +198,8 @@ bool ThreadSampler::poll_activity(SamplingTools& tools, const policy::Tick& tick
     decision = tell(seen, tick.began);
   }
   if (decision.action == Action::kInterrupt && Tracee(tid_).interrupt()) {
-    interrupt_ = {tick.due, tick.began, Clock::now(), !running, activity.open_to_us};
+    interrupt_ = {tick.due, tick.began,          Clock::now(),
+                  !running, activity.open_to_us, running && cpu_since_poll > tick.period / 2};
   }
   return true;
 }

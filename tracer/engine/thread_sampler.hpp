@@ -15,6 +15,7 @@ struct Interrupt {
   Clock::time_point sent;
   bool of_sleeper = false;
   bool can_be_seized = true;
+  bool of_busy_thread = false;  ///< It ran for much of the time since the poll before.
 };
 
 /// What an answered interrupt showed.

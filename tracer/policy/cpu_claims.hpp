@@ -17,6 +17,9 @@ class CpuClaims {
   Nanos claim(Ledger& ledger, const StackRef& stack, Nanos interval);
   /// The thread was found off its CPU.
   void note_pause(Ledger& ledger);
+  /// The same, but it was preempted at `stack` after it `ran` that long. Where a thread loses its
+  /// CPU is not quite random, so the stack gets only what the others cannot claim.
+  void note_preemption(Ledger& ledger, const StackRef& stack, Nanos ran);
   /// Hands out all CPU time so far. What no stack can claim is not sampled.
   void settle(Ledger& ledger);
 
@@ -24,9 +27,11 @@ class CpuClaims {
   struct Claim {
     StackRef stack;
     Nanos interval{};
-    Nanos floor{};  ///< The thread's CPU time at the last pause before.
+    Nanos floor{};            ///< The thread's CPU time at the last pause before.
+    bool is_reserve = false;  ///< Of a preemption. Its interval is the CPU time that led to it.
   };
 
+  void give_to_last(Ledger& ledger);
   void share(Ledger& ledger, Nanos up_to);
 
   std::vector<Claim> claims_;

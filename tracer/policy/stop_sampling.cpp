@@ -91,12 +91,13 @@ Nanos StopSampling::note_move(const Tick& tick, const Schedule& schedule, bool r
 }
 
 Action StopSampling::on(const Runnable& poll, Ledger& ledger) {
+  const Nanos cpu_before = schedule_.cpu;
   const Nanos interval = note_move(poll.tick, poll.schedule, true, ledger);
   if (poll.known) {
     const Nanos cpu = claims_.claim(ledger, poll.known, interval);
     ledger.give({poll.known, {cpu, ledger.wall().left()}, poll.tick.began});
   } else if (poll.may_interrupt) {
-    state_ = AwaitingStop{interval};
+    state_ = AwaitingStop{interval, poll.tick.period, cpu_before};
     return Action::kInterrupt;
   }
   return Action::kNone;
@@ -120,10 +121,18 @@ Action StopSampling::on(const Blocked& poll, Ledger& ledger) {
 
 void StopSampling::on(const Stopped& stop, Ledger& ledger) {
   const auto* awaiting = std::get_if<AwaitingStop>(&state_);
-  const Nanos interval = awaiting != nullptr ? awaiting->interval : period_;
+  const AwaitingStop asked = awaiting != nullptr ? *awaiting : AwaitingStop{period_, period_};
+  const Nanos ran = stop.schedule.cpu - asked.cpu_before.value_or(stop.schedule.cpu);
+  // A tick or an answer that came late stands for more only as far as the thread ran meanwhile.
+  const Nanos interval = std::min(asked.interval, std::max(ran, 2 * asked.period));
   pass_time(stop.schedule, ledger.now(), ledger);
   const Nanos cpu = stop.on_cpu ? claims_.claim(ledger, stop.stack, interval) : Nanos::zero();
-  if (!stop.on_cpu) claims_.note_pause(ledger);
+  if (!stop.on_cpu) {
+    // In a system call it may have been waking from a sleep, or giving way.
+    const bool was_preempted = stop.place == Stopped::Place::kUser;
+    claims_.note_preemption(ledger, stop.stack,
+                            was_preempted ? std::min(ran, 2 * interval) : Nanos{});
+  }
   if (stop.place != Stopped::Place::kUser) ledger.count_kernel_time(cpu);
   const StackRef stack = stop.on_cpu || weighs_sleep_ ? stop.stack : nullptr;
   ledger.give({stack, {cpu, ledger.wall().left()}, ledger.now(), stop.syscall});

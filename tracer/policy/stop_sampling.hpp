@@ -12,6 +12,8 @@ class StopSampling {
   struct Running {};
   struct AwaitingStop {
     Nanos interval{};  ///< What the stack will stand for, if the thread was on a CPU.
+    Nanos period{};    ///< Of the ticks, at present.
+    std::optional<Nanos> cpu_before;  ///< The thread's CPU time when that interval began.
   };
   struct Sleeping {
     StackRef stack;
