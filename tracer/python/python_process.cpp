@@ -8,7 +8,9 @@
 namespace hpcsample::tracer::python {
 namespace {
 
-constexpr std::chrono::milliseconds kRestAfterSearch{250};
+constexpr std::chrono::milliseconds kLongestRestAfterSearch{250};
+/// Of the time for which the thread has had no frames, so that one that is starting loses little.
+constexpr int kRestOneIn = 4;
 /// Nothing tells us when a thread ends.
 constexpr std::size_t kMostKnownThreads = 4096;
 
@@ -51,8 +53,10 @@ PythonStack PythonProcess::read(HeapReader& heap, const ThreadView& thread, bool
   heap.begin(thread.memory.memory(), thread.task, pages_, known.footprint);
   PythonStack stack = read_states(heap, {thread.task, known.near_self});
   heap.end();
-  known.next_search =
-      stack.runs.empty() && !expected ? Clock::now() + kRestAfterSearch : Clock::time_point{};
+  const Clock::time_point now = Clock::now();
+  if (!stack.runs.empty() || expected) known.without_frames_since = now;
+  known.next_search = now + std::min<Nanos>((now - known.without_frames_since) / kRestOneIn,
+                                            kLongestRestAfterSearch);
   return stack;
 }
 

@@ -29,6 +29,7 @@ class PythonProcess {
   struct KnownThread {
     Footprint footprint;
     std::uint64_t near_self = 0;
+    Clock::time_point without_frames_since = Clock::now();
     Clock::time_point next_search;
   };
 
