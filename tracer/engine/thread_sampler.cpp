@@ -50,6 +50,10 @@ bool ThreadSampler::suits_perf() const {
          now > process_.clock_needed_until.load();
 }
 
+bool ThreadSampler::must_leave_perf() const {
+  return perf_.is_open() && (perf_.is_outgrown() || !suits_perf());
+}
+
 void ThreadSampler::begin_recording(const Origin& origin, bool at_once) {
   policy_ = policy_for(run_.options.timers, origin);
   schedule_ = origin.schedule;
@@ -149,13 +153,11 @@ bool ThreadSampler::poll_perf(SamplingTools& tools, const policy::Tick& tick,
   const policy::Decision decision = read_perf(tools, false);
   if (perf_.exited_at()) return false;
   if (decision.action == Action::kReadActivity) {
-    return poll_activity(tools, tick, cpu_since_poll, since);
+    if (!poll_activity(tools, tick, cpu_since_poll, since)) return false;
+  } else if (sched_getcpu() == perf_.cpu()) {
+    record_->add_held(Clock::now() - began);
   }
-  if (sched_getcpu() == perf_.cpu()) record_->add_held(Clock::now() - began);
-  if (!interrupt_ &&
-      (decision.action == Action::kClosePerf || perf_.is_outgrown() || !suits_perf())) {
-    close_perf();
-  }
+  if (!interrupt_ && (decision.action == Action::kClosePerf || must_leave_perf())) close_perf();
   return true;
 }
 
@@ -187,9 +189,11 @@ bool ThreadSampler::poll_activity(SamplingTools& tools, const policy::Tick& tick
     sleeps_.note_awake();
     const bool samples = takes_stacks() && !sleeps_.may_be_timing_out(caller(), schedule_,
                                                                       cpu_since_poll, tick.began);
-    decision = tell(policy::Runnable{tick, schedule_, samples && !repair_.active(),
-                                     samples ? under_repair : nullptr},
-                    tick.began);
+    // A perf sampler is not closed while an interrupt is out, and every poll may want one.
+    const bool may_interrupt = samples && !repair_.active() && !must_leave_perf();
+    decision =
+        tell(policy::Runnable{tick, schedule_, may_interrupt, samples ? under_repair : nullptr},
+             tick.began);
   } else {
     policy::Blocked seen =
         sleeps_.observe(tools, {caller(), probe_, hint_, takes_sleeping_stacks(), under_repair},

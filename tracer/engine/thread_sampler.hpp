@@ -85,6 +85,7 @@ class ThreadSampler {
   [[nodiscard]] bool takes_stacks() const;
   [[nodiscard]] bool takes_sleeping_stacks() const;
   [[nodiscard]] bool suits_perf() const;
+  [[nodiscard]] bool must_leave_perf() const;
   void open_record();
   void note_schedule(const Schedule& latest);
   policy::Decision tell(const policy::Observation& observation, Clock::time_point now);

@@ -165,6 +165,13 @@ TEST_F(Scenes, EmbeddedAsASharedLibrary) {
   EXPECT_GT(cpu.under("main;own_work"), 100e3) << cpu.text();
 }
 
+TEST_F(Scenes, AThreadThatIsOftenStoppedAnywayStillLosesItsPerfSampler) {
+  const Folded cpu = embedding({"-DCALLS_KERNEL", "-lpython" + setting("LDVERSION")},
+                               setting("LIBDIR") + "/" + setting("LDLIBRARY"));
+  // Of 400 ms. Only the samples up to the first reading lack their frames.
+  EXPECT_GT(cpu.under("scripted;offered;own_work"), 300e3) << cpu.text();
+}
+
 TEST_F(Scenes, LinkedIntoAProgram) {
   const Folded cpu =
       embedding({"-no-pie", setting("LIBPL") + "/" + setting("LIBRARY"), "-lm", "-lz", "-lexpat"});

@@ -6,7 +6,12 @@ static volatile unsigned long sink;
 
 __attribute__((noipa)) static void own_work(void) {
   for (const clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;) {
-    for (int i = 0; i < 100000; ++i) ++sink;
+    for (int i = 0; i < 100000; ++i) {
+      ++sink;
+#ifdef CALLS_KERNEL
+      if (i % 100 == 0) sink += i % 200 == 0 ? (unsigned long)getppid() : getuid();
+#endif
+    }
   }
 }
 
