@@ -170,14 +170,18 @@ void find_memory_growth(const RunFacts& run, std::vector<Finding>& findings) {
   const Toucher toucher = main_toucher(run, growing, most.span);
   if (run.elapsed < kLongRun && !looks_like_leak(run, toucher, most.span)) return;
   const double seconds = (most.span.end - most.span.begin) / 1e9;
+  // A program that fills a table of fixed size looks the same for its first seconds.
+  const std::string outlook = run.elapsed < kLongRun
+                                  ? "The run is too short to tell if that would end."
+                                  : fmt::format("At that rate it would gain {} in an hour.",
+                                                bytes_text((most.to - most.from) / seconds * 3600));
   Finding& finding = findings.emplace_back(Finding{
       .kind = FindingKind::kMemoryGrowth,
       .title = "Memory keeps growing",
       .who = run.data.processes.size() > 1 ? process_label(*worst) : "",
-      .evidence = fmt::format("Resident memory rose steadily from {} to {} in {}. At that rate it "
-                              "would gain {} in an hour.",
-                              bytes_text(most.from), bytes_text(most.to), seconds_text(seconds),
-                              bytes_text((most.to - most.from) / seconds * 3600)),
+      .evidence =
+          fmt::format("Resident memory rose steadily from {} to {} in {}. {}",
+                      bytes_text(most.from), bytes_text(most.to), seconds_text(seconds), outlook),
       .advice = "Free or reuse this memory, unless the program needs all of it.",
       .options = {"--view", "resources"}});
   if (growing.size() > 1) {

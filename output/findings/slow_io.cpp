@@ -17,7 +17,7 @@ constexpr double kSmallTransfer = 1024;
 constexpr double kManyCalls = 1000;
 /// Of RunFacts::least_saving. These calls are cheap to avoid, and cost far more on a file system
 /// that many nodes share than on a local disk.
-constexpr double kLeastPartOfSaving = 0.4;
+constexpr double kLeastPartOfSaving = 0.2;
 
 std::optional<IoKind> io_kind_of(std::string_view call) {
   constexpr std::array<std::pair<std::string_view, IoKind>, 18> kCalls = {

@@ -59,6 +59,14 @@ INSTANTIATE_TEST_SUITE_P(Faults, Planted,
                                          std::pair("oversubscription", "")),
                          [](const auto& each) { return each.param.first; });
 
+TEST(Findings, AShortRunsGrowthIsNotProjectedToAnHour) {
+  const Measured run;
+  run.measure({target_path("planted"), "memory_growth"});
+  const std::string summary = run.report({"--width", "1000"});
+  EXPECT_THAT(summary, testing::HasSubstr("The run is too short to tell"));
+  EXPECT_THAT(summary, testing::Not(testing::HasSubstr("an hour")));
+}
+
 TEST(Findings, TooFewSamplesGiveNone) {
   const Measured run;
   run.measure({"-e", "CPUTIME@f20", target_path("planted"), "scalar_loop"});
