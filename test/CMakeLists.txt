@@ -2,12 +2,13 @@
 add_custom_target(tests_asan)
 add_custom_target(tests_tsan)
 
-# hpcsample_test(NAME [USES our libraries...] [PRIVATE others...] [NEEDS targets...]
+# hpcsample_test(NAME [ALONE] [USES our libraries...] [PRIVATE others...] [NEEDS targets...]
 #                [LABELS asan tsan] [ASAN_FILTER pattern] [TSAN_FILTER pattern])
 # Builds this folder's sources as one GoogleTest program. CI runs it again under the sanitizers that
-# LABELS names, there with the given --gtest_filter.
+# LABELS names, there with the given --gtest_filter. ALONE is for tests that compare a profile
+# with known times: beside another test, the sampler may lack a CPU for whole phases of the target.
 function(hpcsample_test name)
-  cmake_parse_arguments(ARG "" "ASAN_FILTER;TSAN_FILTER" "USES;PRIVATE;NEEDS;LABELS" ${ARGN})
+  cmake_parse_arguments(ARG "ALONE" "ASAN_FILTER;TSAN_FILTER" "USES;PRIVATE;NEEDS;LABELS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(TRANSFORM ARG_USES PREPEND hpcsample_)
   add_executable(test_${name} ${sources})
@@ -32,7 +33,8 @@ function(hpcsample_test name)
     set(filter "--gtest_filter=${ARG_TSAN_FILTER}")
   endif()
   add_test(NAME ${name} COMMAND test_${name} ${filter})
-  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600
+                       RUN_SERIAL ${ARG_ALONE})
 endfunction()
 
 add_test(NAME layers COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"

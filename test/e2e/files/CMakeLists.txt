@@ -1,2 +1,2 @@
-hpcsample_test(files USES counters format test_support
+hpcsample_test(files ALONE USES counters format test_support
                NEEDS hpcsample hpcfnbounds touch_pages varied_work)

@@ -1,1 +1,1 @@
-hpcsample_test(python USES python test_support NEEDS hpcsample hpcfnbounds)
+hpcsample_test(python ALONE USES python test_support NEEDS hpcsample hpcfnbounds)
