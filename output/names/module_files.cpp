@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "fnbounds/base/error.hpp"
 #include "fnbounds/names/symbol_lists.hpp"
 #include "fnbounds/return_address.hpp"
 #include "output/names/saved_names.hpp"

@@ -7,6 +7,7 @@
 #include "fnbounds/base/file.hpp"
 #include "fnbounds/base/text.hpp"
 #include "test/e2e/install/expectations.hpp"
+#include "test/support/child.hpp"
 #include "test/support/workspace.hpp"
 
 namespace hpcsample::test {

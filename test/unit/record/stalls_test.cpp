@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "test/unit/record/fixture.hpp"
