@@ -49,9 +49,9 @@ void CpuPlacement::observe(Task& task, const Sighting& sighting, Nanos period) {
   early_wakeups_left_ = yielded ? kEarlyWakeupsAfterYield : std::max(early_wakeups_left_ - 1, 0);
   TaskPlacement& place = task.placement;
   const bool known = sighting.seen.on_cpu && sighting.preempted && place.cpu == cpu_ &&
-                     place.stops_on_cpu % kStopsBetweenCpuChecks != 0;
+                     place.stops_while_busy % kStopsBetweenCpuChecks != 0;
   if (!known) place.cpu = task.sampler.probe().cpu().value_or(place.cpu);
-  ++place.stops_on_cpu;
+  ++place.stops_while_busy;
   if (place.cpu != cpu_ && task.tid == focus_) vacant_at_ = now;
   welcome(task, period, now);
   place.stops_astray = place.cpu == cpu_ ? 0 : place.stops_astray + 1;

@@ -12,7 +12,7 @@ inline constexpr int kStopsBeforeMoving = 3;
 /// Where a thread has lately run. CpuPlacement keeps it.
 struct TaskPlacement {
   int cpu = -1;
-  std::uint64_t stops_on_cpu = 0;
+  std::uint64_t stops_while_busy = 0;
   int stops_astray = 0;  ///< In a row, away from its tracing thread's CPU.
   Clock::time_point moved;
   Clock::time_point stop_requested;

@@ -202,8 +202,12 @@ bool ThreadSampler::poll_activity(SamplingTools& tools, const policy::Tick& tick
     decision = tell(seen, tick.began);
   }
   if (decision.action == Action::kInterrupt && Tracee(tid_).interrupt()) {
-    interrupt_ = {tick.due, tick.began,          Clock::now(),
-                  !running, activity.open_to_us, running && cpu_since_poll > tick.period / 2};
+    interrupt_ = Interrupt{.due = tick.due,
+                           .began = tick.began,
+                           .sent = Clock::now(),
+                           .of_sleeper = !running,
+                           .can_be_seized = activity.open_to_us,
+                           .of_busy_thread = running && cpu_since_poll > tick.period / 2};
   }
   return true;
 }

@@ -292,8 +292,9 @@ void TracingThread::sweep() {
 }
 
 std::function<void(std::optional<Handover>)> TracingThread::route(const Task& task) {
-  const bool misplaced = task.placement.stops_astray >= kStopsBeforeMoving ||
-                         (is_crowded() && task.placement.stops_on_cpu >= kStopsBeforeLeavingCrowd);
+  const bool misplaced =
+      task.placement.stops_astray >= kStopsBeforeMoving ||
+      (is_crowded() && task.placement.stops_while_busy >= kStopsBeforeLeavingCrowd);
   if (!misplaced || stage_ != Stage::kSampling || run_.scope == Scope::kSnapshot ||
       Clock::now() - task.placement.moved < kRestAfterMoving) {
     return nullptr;

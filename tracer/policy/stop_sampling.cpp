@@ -127,11 +127,10 @@ void StopSampling::on(const Stopped& stop, Ledger& ledger) {
   const Nanos interval = std::min(asked.interval, std::max(ran, 2 * asked.period));
   pass_time(stop.schedule, ledger.now(), ledger);
   const Nanos cpu = stop.on_cpu ? claims_.claim(ledger, stop.stack, interval) : Nanos::zero();
-  if (!stop.on_cpu) {
-    // In a system call it may have been waking from a sleep, or giving way.
-    const bool was_preempted = stop.place == Stopped::Place::kUser;
-    claims_.note_preemption(ledger, stop.stack,
-                            was_preempted ? std::min(ran, 2 * interval) : Nanos{});
+  if (!stop.on_cpu && stop.place == Stopped::Place::kUser) {
+    claims_.note_preemption(ledger, stop.stack, std::min(ran, 2 * interval));
+  } else if (!stop.on_cpu) {
+    claims_.note_pause(ledger);  // It may have been waking from a sleep, or giving way.
   }
   if (stop.place != Stopped::Place::kUser) ledger.count_kernel_time(cpu);
   const StackRef stack = stop.on_cpu || weighs_sleep_ ? stop.stack : nullptr;
